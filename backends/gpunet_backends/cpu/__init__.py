@@ -1,0 +1,63 @@
+"""The NumPy backend: Numba and BLAS, with one batch on each core that the process may use.
+
+Kernels are serial and release the GIL. All threading is `Backend.for_each`.
+"""
+
+import functools
+import os
+from contextlib import AbstractContextManager
+from typing import Any
+
+import array_api_compat.numpy
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet_backends.backend import Array, Backend
+
+_TUNED = {
+    "random_words": "gpunet_backends.cpu.philox:random_words",
+}
+
+
+class NumpyBackend(Backend):
+    """NumPy arrays on the host."""
+
+    def __init__(self) -> None:
+        super().__init__("numpy", array_api_compat.numpy, tuned=_TUNED)
+
+    def describe(self) -> str:
+        return f"Numba and BLAS on {self.workers} CPU core{'s' * (self.workers > 1)}"
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array)
+
+    def batch_bytes(self) -> int:
+        return 2**22  # small enough that a batch's temporaries stay in the cache
+
+    @property
+    def workers(self) -> int:
+        threads = os.environ.get("GPUNET_THREADS")
+        if not threads:
+            return _usable_cores()
+        if not threads.isdecimal() or int(threads) < 1:
+            raise ValueError(f"GPUNET_THREADS is {threads!r}: set it to a positive whole number")
+        return int(threads)
+
+    def sharing(self) -> AbstractContextManager[object]:
+        limit: AbstractContextManager[object] = _blas_libraries().limit(limits=1)
+        return limit
+
+
+@functools.cache
+def _usable_cores() -> int:
+    import joblib
+
+    return int(joblib.cpu_count())  # honours affinity and container quotas
+
+
+@functools.cache
+def _blas_libraries() -> Any:
+    import scipy.linalg  # noqa: F401  (threadpoolctl sees only the libraries that are loaded)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,84 @@
+"""The CuPy backend: CUDA kernels from ``kernels/``, compiled on first use and cached by CuPy."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+from gpunet_backends.backend import Array, Backend, BackendUnavailableError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_TUNED = {
+    "random_words": "gpunet_backends.cuda.philox:random_words",
+}
+
+
+class CupyBackend(Backend):
+    """CuPy arrays on the current GPU."""
+
+    break_even = 2.0
+    speed = 300.0
+
+    def __init__(self) -> None:
+        try:
+            import array_api_compat.cupy
+            import cupy
+        except ImportError as error:
+            cure = 'install gpunet with the extra "cuda12" or "cuda13"'
+            raise BackendUnavailableError(f"CuPy does not import ({error}): {cure}") from error
+        try:
+            # Without a driver or a compiler CuPy still imports: only running a kernel tells.
+            cupy.arange(2).get()
+        except Exception as error:
+            cure = "check that nvidia-smi lists a GPU, and that the extra matches its CUDA version"
+            raise BackendUnavailableError(f"CuPy cannot use a GPU ({error}): {cure}") from error
+        super().__init__("cupy", array_api_compat.cupy, tuned=_TUNED)
+        self._cupy = cupy
+        self._idle_streams: dict[int, list[Any]] = {}
+
+    def describe(self) -> str:
+        gpu = self._cupy.cuda.runtime.getDeviceProperties(self._cupy.cuda.Device().id)
+        return f"{gpu['name'].decode()}, compute capability {gpu['major']}.{gpu['minor']}"
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        host: NDArray[Any] = self._cupy.asnumpy(array)
+        return host
+
+    def free_bytes(self) -> int:
+        pooled = self._cupy.get_default_memory_pool()
+        free = self._cupy.cuda.Device().mem_info[0] + pooled.free_bytes()
+        allowed = pooled.get_limit() - pooled.used_bytes() if pooled.get_limit() else free
+        return int(min(free, allowed))
+
+    def batch_bytes(self) -> int:
+        return min(2**31, self.free_bytes() // (2 * self.workers))
+
+    @property
+    def workers(self) -> int:
+        return 3  # while one batch computes, the others are launched or copied to the host
+
+    def as_worker(self, work: Callable[[T], R]) -> Callable[[T], R]:
+        cuda = self._cupy.cuda
+        device = cuda.Device().id
+        cuda.get_current_stream().synchronize()
+        # CuPy pools memory by stream, so streams are kept and used again.
+        idle = self._idle_streams.setdefault(device, [])
+
+        @functools.wraps(work)
+        def on_own_stream(item: T) -> R:
+            with cuda.Device(device):
+                try:
+                    stream = idle.pop()
+                except IndexError:
+                    stream = cuda.Stream(non_blocking=True)
+                try:
+                    with stream:
+                        return work(item)
+                finally:
+                    stream.synchronize()
+                    idle.append(stream)
+
+        return on_own_stream

@@ -1,0 +1,1 @@
+"""The primitives, written against the array API. Each one defines what a tuned one must return."""

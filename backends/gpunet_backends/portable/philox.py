@@ -1,0 +1,50 @@
+"""Random words as a pure function of (seed, stream, replicate, place), by Philox4x32-10.
+
+The generator is that of Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as
+1, 2, 3". The key is the seed, and words 4b to 4b + 3 of a replicate come from the counter
+(replicate's low half, b, replicate's high half, stream). With b in that slot, four of the twenty
+multiplications are the same for a whole replicate, and compilers lift them out of the loop.
+"""
+
+from typing import NamedTuple
+
+from gpunet_backends.backend import Array, Backend, primitive
+
+MULTIPLIERS = (0xD2511F53, 0xCD9E8D57)
+KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
+ROUNDS = 10
+_LOW = 0xFFFFFFFF
+
+
+class Stream(NamedTuple):
+    """One of the 2**32 independent streams of a 64-bit seed."""
+
+    seed: int
+    number: int
+
+
+def round_keys(seed: int) -> list[tuple[int, int]]:
+    """The two key words of each round."""
+    return [
+        ((seed + r * KEY_STEPS[0]) & _LOW, ((seed >> 32) + r * KEY_STEPS[1]) & _LOW)
+        for r in range(ROUNDS)
+    ]
+
+
+def philox(c0: Array, c1: Array, c2: Array, c3: Array, seed: int) -> tuple[Array, ...]:
+    """The four words of a counter. Words are held in uint64, which has room for their products."""
+    for k0, k1 in round_keys(seed):
+        a, b = c0 * MULTIPLIERS[0], c2 * MULTIPLIERS[1]
+        c0, c1, c2, c3 = (b >> 32) ^ c1 ^ k0, b & _LOW, (a >> 32) ^ c3 ^ k1, a & _LOW
+    return c0, c1, c2, c3
+
+
+@primitive
+def random_words(backend: Backend, stream: Stream, replicates: Array, count: int) -> Array:
+    """The first `count` words of each of the uint64 `replicates`: (replicates, count) uint32."""
+    xp = backend.xp
+    blocks = xp.arange(-(-count // 4), dtype=xp.uint64, device=backend.device)
+    replicate = replicates[:, None]
+    words = philox(replicate & _LOW, blocks, replicate >> 32, stream.number, stream.seed)
+    flat = xp.reshape(xp.stack(words, axis=-1), (replicates.shape[0], 4 * blocks.shape[0]))
+    return xp.astype(flat[:, :count], xp.uint32)

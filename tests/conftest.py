@@ -1,0 +1,43 @@
+"""Fixtures that run a test on every backend, and find the real network files."""
+
+import os
+from pathlib import Path
+
+import array_api_strict
+import pytest
+from hypothesis import settings
+
+from gpunet_backends import Backend, get_backend, register_backend
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+register_backend("strict", lambda: Backend("strict", array_api_strict))
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backends",
+        default="numpy,strict",
+        help="the backends to test, separated by commas; one that cannot run is an error",
+    )
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        metafunc.parametrize("backend", metafunc.config.option.backends.split(","), indirect=True)
+
+
+@pytest.fixture(scope="session")
+def backend(request):
+    return get_backend(request.param)
+
+
+@pytest.fixture(scope="session")
+def networks():
+    """The folder of public network files, which are not part of the project."""
+    default = Path(__file__).parents[2] / "shared" / "networks"
+    folder = Path(os.environ.get("GPUNET_TEST_NETWORKS", default))
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"no network files in {folder}")
+    return folder

@@ -1,0 +1,41 @@
+"""Every CUDA kernel compiles for each generation of GPU, with no GPU at hand."""
+
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+
+from gpunet_backends import cuda
+from gpunet_backends.cuda.compiler import OPTIONS
+
+MODULES = pkgutil.iter_modules(cuda.__path__, f"{cuda.__name__}.")
+KERNELS = [k for m in MODULES for k in getattr(importlib.import_module(m.name), "KERNELS", [])]
+
+
+def test_every_kernel_in_the_sources_is_listed():
+    written = {
+        (path.name, function)
+        for path in Path(cuda.__file__).with_name("kernels").glob("*.cu")
+        for function in re.findall(r"__global__[^{]*?(\b(?!__)\w+)\(", path.read_text("utf-8"))
+    }
+    assert written == {(kernel.file, kernel.function) for kernel in KERNELS}
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_90"])
+@pytest.mark.parametrize(
+    "kernel", KERNELS, ids=lambda k: "-".join([k.function, *(f"{m}={v}" for m, v in k.macros)])
+)
+def test_kernel_compiles(kernel, architecture):
+    nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason='needs the extra "dev"')
+    from cuda.pathfinder import find_nvidia_header_directory
+
+    headers = find_nvidia_header_directory("cudart")
+    options = [o.encode() for o in (*OPTIONS, f"-arch={architecture}", f"-I{headers}")]
+    _, program = nvrtc.nvrtcCreateProgram(kernel.source().encode(), b"kernel.cu", 0, [], [])
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
+    nvrtc.nvrtcGetProgramLog(program, log)
+    nvrtc.nvrtcDestroyProgram(program)
+    assert status == nvrtc.nvrtcResult.NVRTC_SUCCESS, log.decode()
