@@ -15,12 +15,22 @@ from numpy.typing import NDArray
 from gpunet_backends.backend import Array, Backend
 
 _TUNED = {
+    "count_overlaps": "gpunet_backends.cpu.overlaps:count_overlaps",
+    "flip_sums": "gpunet_backends.cpu.flips:flip_sums",
+    "multiply_trinomials": "gpunet_backends.cpu.trinomials:multiply_trinomials",
+    "tally_words": "gpunet_backends.cpu.tallies:tally_words",
     "random_words": "gpunet_backends.cpu.philox:random_words",
+    "weights": "gpunet_backends.cpu.sources:weights",
+    "fused_sums": "gpunet_backends.cpu.cycles:fused_sums",
+    "top_eigenvalue": "gpunet_backends.cpu.spectrum:top_eigenvalue",
+    "fused_spectrum": "gpunet_backends.cpu.spectrum:fused_spectrum",
 }
 
 
 class NumpyBackend(Backend):
     """NumPy arrays on the host."""
+
+    fast_dtype = np.float32
 
     def __init__(self) -> None:
         super().__init__("numpy", array_api_compat.numpy, tuned=_TUNED)

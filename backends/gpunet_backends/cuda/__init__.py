@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend, BackendUnavailableError
@@ -12,7 +13,14 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _TUNED = {
+    "flip_sums": "gpunet_backends.cuda.flips:flip_sums",
+    "multiply_trinomials": "gpunet_backends.cuda.trinomials:multiply_trinomials",
+    "tally_words": "gpunet_backends.cuda.tallies:tally_words",
     "random_words": "gpunet_backends.cuda.philox:random_words",
+    "weights": "gpunet_backends.cuda.sources:weights",
+    "fused_sums": "gpunet_backends.cuda.cycles:fused_sums",
+    "top_eigenvalue": "gpunet_backends.cuda.spectrum:top_eigenvalue",
+    "fused_spectrum": "gpunet_backends.cuda.spectrum:fused_spectrum",
 }
 
 
@@ -21,6 +29,7 @@ class CupyBackend(Backend):
 
     break_even = 2.0
     speed = 300.0
+    fast_dtype = np.float16
 
     def __init__(self) -> None:
         try:

@@ -1,0 +1,76 @@
+"""The primitives behind pairs of graphs: flips, tallies, trinomials and overlaps."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpunet_backends.backend import Backend
+from gpunet_backends.conformance import REFERENCE
+from gpunet_backends.conformance.philox import REPLICATES, SEED
+from gpunet_backends.portable.flips import flip_sums
+from gpunet_backends.portable.overlaps import Pattern, count_overlaps
+from gpunet_backends.portable.philox import Stream
+from gpunet_backends.portable.programs import Kind, Step
+from gpunet_backends.portable.tallies import CUT_RANGE, tally_words
+from gpunet_backends.portable.trinomials import multiply_trinomials
+
+
+def _compare(backend: Backend, function: Callable[..., Any], *arguments: Any) -> None:
+    def moved(argument: Any) -> Any:
+        if isinstance(argument, Pattern):
+            return Pattern(*map(backend.asarray, argument))
+        return backend.asarray(argument) if isinstance(argument, np.ndarray) else argument
+
+    found = backend.to_host(function(backend, *map(moved, arguments)))
+    np.testing.assert_allclose(found, function(REFERENCE, *arguments), rtol=1e-12, strict=True)
+
+
+def _flips(word: Kind, bits: int, rows: int, backend: Backend) -> None:
+    program = (
+        Step("x", word),
+        Step("y", word),
+        Step("bitwise_and", word, (0, 1)),
+        Step("bit_count", "int32", (2,)),
+        Step("less", "int32", (0, 1)),
+        Step("cast", "float64", (3,)),
+        Step("sqrt", "float64", (5,)),
+        Step("constant", "float64", constant=0.1),
+        Step("where", "float64", (4, 6, 7)),
+    )
+    rng = np.random.default_rng(0)
+    columns = rng.integers(2**bits, size=(3, 20))
+    columns[2] &= rng.integers(2**bits, size=20) & (0xF | 0xF << bits - 4)
+    _compare(backend, flip_sums, program, rng.integers(2**bits, size=(2, rows)), columns, -0.5)
+
+
+def _tallies(words: int, backend: Backend) -> None:
+    cuts = np.random.default_rng(0).integers(CUT_RANGE, size=(3, words), dtype=np.uint32)
+    cuts[0, ::2], cuts[2, ::3] = 0, CUT_RANGE
+    _compare(backend, tally_words, Stream(SEED, 5), np.tile(REPLICATES, 33), cuts)
+
+
+def _trinomials(backend: Backend) -> None:
+    rng = np.random.default_rng(0)
+    _compare(backend, multiply_trinomials, rng.random((3, 5, 37)), rng.random((3, 7, 3)))
+
+
+def _overlaps(backend: Backend) -> None:
+    rng = np.random.default_rng(0)
+    first, second = (
+        Pattern(np.append(0, ones.sum(axis=1).cumsum()), ones.nonzero()[1].copy())
+        for ones in rng.random((2, 30, 11)) < 0.2
+    )
+    rows, columns = (rng.random((9, size)).argsort() for size in (30, 11))
+    _compare(backend, count_overlaps, first, second, rows, columns)
+
+
+CHECKS = {
+    "flip_sums, 31 bits": partial(_flips, "int32", 31, 256),
+    "flip_sums, 63 bits": partial(_flips, "int64", 63, 5),
+    "tally_words, 4 words": partial(_tallies, 4),
+    "tally_words, 2500 words": partial(_tallies, 2500),
+    "multiply_trinomials": _trinomials,
+    "count_overlaps": _overlaps,
+}
