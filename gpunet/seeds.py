@@ -26,6 +26,10 @@ class Purpose(enum.IntEnum):
     SIZE_WEIGHTS = 3
     SHUFFLES = 4
     STUDY_CELLS = 5
+    EDGE_PAIRS = 40
+    FLIPS = 41
+    RELABELLINGS = 42
+    REWIRINGS = 43
 
 
 def as_seed(rng: Rng) -> int:
