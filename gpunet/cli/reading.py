@@ -1,25 +1,61 @@
 """The options of every command that reads a network, and safe ways to show its node names."""
 
 import argparse
+from typing import Any
 
 from gpunet.network import Network, printable
 from gpunet.readers import read_network
+from gpunet.readers.reading import CHOICES
 
 __all__ = ["add_reading_arguments", "csv_text", "printable", "read"]
 
 
+def _character(name: str) -> str:
+    return {"tab": "\t", "\\t": "\t", "space": " "}.get(name, name)
+
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "columns": {
+        "nargs": 2,
+        "metavar": ("FROM", "TO"),
+        "help": "the two columns of nodes, by name or by number from 1",
+    },
+    "weight": {"metavar": "NAME", "help": "the column or attribute of weights, or 'none'"},
+    "nodes": {"metavar": "FILE", "help": "a list of nodes, to add those that have no edge"},
+    "symmetrize": {"help": "how to combine the two directions of a pair"},
+    "duplicates": {"help": "how to merge the rows of a pair that is repeated"},
+    "missing": {"type": float, "metavar": "VALUE", "help": "the value of missing weights"},
+    "layout": {"help": "whether the table is an edge list or a matrix"},
+    "header": {"action": argparse.BooleanOptionalAction, "help": "whether it has a header"},
+    "delimiter": {
+        "type": _character,
+        "metavar": "CHARACTER",
+        "help": "what is between cells: a character, 'tab' or 'space'",
+    },
+    "decimal": {"help": "the decimal mark"},
+    "part": {"metavar": "NAME", "help": "the sheet or variable that holds the network"},
+}
+
+
 def add_reading_arguments(parser: argparse.ArgumentParser, *, directed: bool = False) -> None:
     """Add the options that settle how a file is read, and ``--directed`` if asked."""
-    group = parser.add_argument_group("reading the network")
+    group = parser.add_argument_group(
+        "reading the network", "Most files need none of these. One that does says which."
+    )
+    for name, settings in _OPTIONS.items():
+        choices: dict[str, Any] = {"choices": CHOICES[name]} if name in CHOICES else {}
+        group.add_argument(f"--{name}", **settings, **choices)
     if directed:
         group.add_argument("--directed", action="store_true", help="keep the direction of edges")
 
 
 def read(path: str, args: argparse.Namespace) -> Network:
     """Read the network at `path` as the command's options say."""
-    return read_network(path, directed=getattr(args, "directed", False))
+    options = {name: getattr(args, name) for name in _OPTIONS}
+    return read_network(path, directed=getattr(args, "directed", False), **options)
 
 
 def csv_text(text: str) -> str:
     """Mark a CSV cell as text where a spreadsheet would run it as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    runs = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if runs else text

@@ -1,35 +1,125 @@
-"""The one way in for networks, from files and from other libraries' objects."""
+"""The one way in for networks, from files and from other libraries' objects.
 
-from typing import Any
+A format's reader reports what the input states, as `records.Edges` or `records.Matrix`, and
+`assemble` applies the rules that all formats share. The design rule throughout: where two readings
+would give different answers, raise an error that names the option to choose between them.
+"""
 
-import numpy as np
-from array_api_compat import is_array_api_obj
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal
 
-from gpunet.network import Network
+from gpunet.network import Network, printable
+
+from .assemble import assemble
+from .files import read_file
+from .objects import is_array, read_object
+from .reading import Reading
+from .records import Edges, Matrix
 
 __all__ = ["as_weights", "read_network"]
 
 
-def read_network(source: Any, *, directed: bool = False) -> Network:
-    """Read a network from a plain edge list or an array."""
+def read_network(
+    source: Any,
+    *,
+    columns: Sequence[str | int] | None = None,
+    weight: str | int | None = None,
+    nodes: str | os.PathLike[str] | Iterable[object] | None = None,
+    directed: bool = False,
+    symmetrize: Literal["mean", "sum", "max", "min"] | None = None,
+    duplicates: Literal["sum", "mean", "max", "min", "first", "last"] | None = None,
+    missing: float | None = None,
+    layout: Literal["edges", "matrix"] | None = None,
+    header: bool | None = None,
+    delimiter: str | None = None,
+    decimal: Literal["point", "comma"] | None = None,
+    part: str | None = None,
+) -> Network:
+    """Read a network from a file or from another library's object.
+
+    Most inputs need no options. One that could be read in two ways raises a ValueError that
+    names the option to give, spelt as on the command line: ``--symmetrize mean`` is
+    ``symmetrize="mean"`` here.
+
+    Parameters
+    ----------
+    source
+        The path of an edge list, a matrix, or a GraphML, GML, Pajek, Matrix Market, NumPy,
+        MATLAB, Excel or Parquet file, gzipped or not. Or a NetworkX or igraph graph, a data
+        frame, a dense or sparse array, a list of ``(source, target, weight)``, or a `Network`.
+    columns
+        The source and target columns of an edge list, by name or by number from 1.
+    weight
+        The column or edge attribute with the weights, or ``"none"`` to count each edge as 1.
+    nodes
+        Names, or a file of them. Those with no edge become isolated nodes. For a matrix without
+        labels, they name its rows.
+    directed
+        Keep the direction of edges: ``weights[i, j]`` is then the arc from i to j.
+    symmetrize
+        How to combine the two directions of a pair. An absent arc counts as 0.
+    duplicates
+        How to merge the rows of a pair that is listed more than once.
+    missing
+        The value for weights that are missing or infinite; 0 is no edge.
+    layout
+        Whether a table is an edge list or a matrix.
+    header
+        Whether a table's first row holds headings.
+    delimiter
+        The character between cells. A space stands for any run of spaces and tabs.
+    decimal
+        The decimal mark.
+    part
+        The sheet of a workbook, or the variable of a MATLAB or ``.npz`` file.
+
+    Examples
+    --------
+    >>> network = read_network([("ann", "bo", 2.0), ("bo", "cy", 0.5), ("cy", "cy", 1.0)])
+    >>> print(network.summary())
+    3 nodes, 2 edges; weight: column 3
+    Ignored: 1 self-loop
+    """
+    reading = Reading(
+        columns=columns,
+        weight=weight,
+        nodes=nodes,
+        directed=directed,
+        symmetrize=symmetrize,
+        duplicates=duplicates,
+        missing=missing,
+        layout=layout,
+        header=header,
+        delimiter=delimiter,
+        decimal=decimal,
+        part=part,
+    )
     if isinstance(source, Network):
-        return source
-    if is_array_api_obj(source):
-        weights = np.array(source, dtype=float)
-        nodes = np.arange(1, len(weights) + 1)
-    else:
-        rows = np.loadtxt(source, ndmin=2)
-        nodes, ends = np.unique(rows[:, :2].astype(int), return_inverse=True)
-        weights = np.zeros((len(nodes), len(nodes)))
-        weights[ends[:, 0], ends[:, 1]] = rows[:, 2] if rows.shape[1] > 2 else 1
-        if not directed:
-            weights[ends[:, 1], ends[:, 0]] = weights[ends[:, 0], ends[:, 1]]
-    np.fill_diagonal(weights, 0)
-    return Network(weights, tuple(map(str, nodes)), directed, "column 3")
+        if reading == Reading(directed=source.directed):
+            return source
+        reading.ignored, reading.changes = list(source.ignored), list(source.changes)
+        names = source.nodes if source.named else None
+        return _network(
+            Matrix(source.weights.copy(), names, source.weight, source.directed), reading
+        )
+    if not isinstance(source, str | os.PathLike):
+        return _network(read_object(source, reading), reading)
+    try:
+        return _network(read_file(Path(source).expanduser(), reading), reading)
+    except ValueError as error:
+        raise ValueError(printable(f"{source}: {error}")) from error.__cause__
 
 
 def as_weights(source: Any) -> Any:
     """The weights of a network. An array, dense or sparse, passes through untouched."""
-    if is_array_api_obj(source) or hasattr(source, "tocsr"):
-        return source
-    return read_network(source).weights
+    return source if is_array(source) else read_network(source).weights
+
+
+def _network(record: Edges | Matrix, reading: Reading) -> Network:
+    if reading.nodes is None:
+        return assemble(record, None, reading)
+    from .node_list import read_node_list
+
+    return assemble(record, read_node_list(reading.nodes), reading)

@@ -1,0 +1,120 @@
+"""A table read as an edge list."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .cells import blank, encode_names, joined, matches, numbers, texts
+from .comments import Declared, declarations
+from .edge_columns import (
+    column_names,
+    find_end_columns,
+    find_weight_column,
+    holds_times,
+    is_row_index,
+    with_header,
+)
+from .headings import is_time, plain
+from .reading import Reading, option, quoted
+from .records import Edges, numbered
+from .sizes import check_size
+from .table import Table
+
+
+def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges:
+    """The edges in a table. Where `third_is_weight`, a bare fourth column is a time."""
+    table = table.without_empty_margins()
+    if len(table.columns) < 2:
+        raise ValueError(
+            "found one column, where an edge list needs two: check that this is a network, "
+            f"or name the character between cells with {option('delimiter', 'CHARACTER')}"
+        )
+    table = with_header(table, reading)
+    if not any(map(any, table.head)):
+        raise ValueError("there is a header, and no edges below it")
+    declared = declarations(table.comments)
+    check_size(declared.nodes or 0, "nodes")
+    ends = find_end_columns(table, reading)
+    weight = find_weight_column(table, ends, third_is_weight or declared.konect, reading)
+    names = column_names(table)
+    shown = [f"column {name if name.isdecimal() else repr(name)}" for name in names]
+
+    codes, nodes = encode_names(joined(table.columns[end] for end in ends))
+    sources, targets = codes.reshape(2, -1)
+    weights = np.ones(len(table))
+    if weight is not None:
+        weights, wrong = numbers(table.columns[weight], reading)
+        if wrong.any():
+            raise ValueError(
+                f"the weight in the row {_row(table, wrong.argmax())} is not a number: correct "
+                f"it, or give {option('weight', 'NAME')} or {option('weight', 'none')}"
+            )
+    filled = (sources >= 0) & (targets >= 0)
+    if not filled.all():
+        empty = np.logical_and.reduce([blank(column) for column in table.columns])
+        if (partial := ~filled & ~empty).any():
+            raise ValueError(
+                f"the row {_row(table, partial.argmax())} lacks a node: complete it or remove "
+                f"it, and list isolated nodes with {option('nodes', 'FILE')}"
+            )
+
+    unused = [at for at in range(len(names)) if at not in (*ends, weight) and any(table.head[at])]
+    kinds = next((at for at in unused if _holds_directions(table, at)), None)
+    unused = [at for at in unused if at != kinds and not is_row_index(table, at)]
+    if unused:
+        reading.ignored.append(
+            ", ".join(shown[at] for at in unused[:8]) + ", ..." * (len(unused) > 8)
+        )
+    edges = Edges(
+        nodes,
+        sources,
+        targets,
+        weights,
+        weight=None if weight is None else shown[weight],
+        directed=declared.directed,
+        timed=any(_may_be_time(table, at) for at in unused),
+    )
+    if not filled.all():
+        edges = edges.take(filled)
+    if kinds is not None:
+        edges = edges.with_directions(matches(table.columns[kinds], "(?i)^directed$")[filled])
+    return _as_declared(edges, declared)
+
+
+def _row(table: Table, row: np.integer) -> str:
+    return f"({quoted([texts(column[row : row + 1])[0] for column in table.columns], 6)})"
+
+
+def _holds_directions(table: Table, column: int) -> bool:
+    """Whether this is Gephi's column that says Directed or Undirected."""
+    return {plain(cell) for cell in table.head[column] if cell} <= {"directed", "undirected"}
+
+
+def _may_be_time(table: Table, column: int) -> bool:
+    if table.header is None:
+        return table.head[column][0][:1].isdecimal()
+    return is_time(table.header[column]) or holds_times(table.head[column])
+
+
+def _as_declared(edges: Edges, declared: Declared) -> Edges:
+    """Hold the edges to a KONECT header: its count of rows, its nodes and its two kinds of node."""
+    if declared.rows and len(edges.weights) < declared.rows:
+        raise ValueError(
+            f"the header declares {declared.rows:,} edges, and there are {len(edges.weights):,}: "
+            "the file is cut short; download it again, or correct its header"
+        )
+    if declared.bipartite:
+        # Each side numbers its nodes from 1, so the same id is two nodes.
+        left, sources = np.unique(edges.sources, return_inverse=True)
+        right, targets = np.unique(edges.targets, return_inverse=True)
+        nodes = [f"left {edges.nodes[at]}" for at in left]
+        nodes += [f"right {edges.nodes[at]}" for at in right]
+        return replace(edges, nodes=nodes, sources=sources, targets=targets + len(left))
+    if declared.nodes and declared.nodes > len(edges.nodes):
+        everyone = numbered(declared.nodes)
+        if set(edges.nodes) <= set(everyone):
+            ids = np.array(edges.nodes).astype(np.int32) - 1
+            return replace(
+                edges, nodes=everyone, sources=ids[edges.sources], targets=ids[edges.targets]
+            )
+    return edges

@@ -1,0 +1,46 @@
+"""Decide whether a table is an edge list or a matrix, and refuse to guess where it could be both."""
+
+import numpy as np
+
+from .cells import is_text, texts, tidy_names
+from .edge_table import read_edges
+from .matrix_table import find_square, read_square
+from .reading import Reading, option
+from .records import Edges, Matrix
+from .table import Table
+
+# No edge list that is as long as it is wide is likely to have more columns than this.
+_WIDEST_EDGE_LIST = 5
+
+
+def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges | Matrix:
+    """The edges or the matrix in a table."""
+    if not len(table):
+        raise ValueError("the table has no rows")
+    picks_columns = reading.columns or not (reading.weight is None or reading.unweighted)
+    layout = reading.layout or ("edges" if picks_columns else None)
+    square = None if layout == "edges" or len(table.columns) < 2 else find_square(table, reading)
+    if square is None:
+        if layout == "matrix":
+            raise ValueError(
+                f"the table has {len(table):,} rows and {len(table.columns):,} columns: a matrix "
+                "must be square, with the same labels, if any, on its rows and its columns"
+            )
+        return read_edges(table, reading, third_is_weight=third_is_weight)
+    if layout or square.certain or len(square.rows) > _WIDEST_EDGE_LIST:
+        return read_square(square, reading)
+
+    cells = np.array([texts(column) for column in square.columns], object).T[square.rows]
+    ends = np.array(tidy_names(cells[:, :2].ravel().tolist()), object).reshape(-1, 2)
+    whole = all(map(str.isdecimal, ends.flat))
+    symmetric = bool((cells == cells.T).all())
+    # Any list of numbered nodes with one row more than it has columns looks like a headed matrix.
+    numbers_on_top = square.under_numbers and not symmetric and (cells != "0").diagonal().any()
+    if any(map(is_text, cells[~np.eye(len(cells), dtype=bool)])) or (whole and numbers_on_top):
+        return read_edges(table, reading, third_is_weight=third_is_weight)
+    if whole and (ends[:, 0] != ends[:, 1]).all() and not (symmetric and len(cells) > 3):
+        raise ValueError(
+            f"this table of {len(cells)} by {len(cells)} numbers could be a matrix or an edge "
+            f"list: say which with {option('layout')}"
+        )
+    return read_square(square, reading)

@@ -1,0 +1,36 @@
+"""A list of nodes, which adds those that have no edge."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from .cells import is_text, texts, tidy_names
+from .comments import without_comments
+from .delimited import find_delimiter, split
+from .headings import plain
+from .reading import Reading
+from .table import HEAD_ROWS
+from .text import decoded, opened
+
+_HEADINGS = ["id", "nodeid", "node", "nodes", "vertex", "name", "names", "label", "labels"]
+
+
+def read_node_list(source: str | os.PathLike[str] | Iterable[object]) -> list[str]:
+    """Names as given, or from a file with one on each line, or from its column of ids."""
+    if not isinstance(source, str | os.PathLike):
+        return tidy_names([str(name) for name in source])
+    try:
+        with opened(Path(source)) as file:
+            text, _ = without_comments(decoded(file), Reading())
+        delimiter = find_delimiter(text.split("\n", HEAD_ROWS)[:-1])
+        # A space is part of a name here.
+        columns = [texts(column) for column in split(text, delimiter.replace(" ", "\t"))]
+    except ValueError as error:
+        raise ValueError(f"in the node list {source}: {error}") from error
+
+    header = [plain(column[0]) for column in columns]
+    heading = next((heading for heading in _HEADINGS if heading in header), None)
+    names = columns[header.index(heading) if heading else 0]
+    if heading or (len(names) > 1 and is_text(names[0]) and not any(map(is_text, names[1:]))):
+        names = names[1:]
+    return list(filter(None, tidy_names(names)))

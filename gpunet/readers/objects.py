@@ -1,0 +1,52 @@
+"""Hand a Python object to its reader, without importing any library that it is not from."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from array_api_compat import is_array_api_obj
+
+from .reading import Reading
+from .records import Edges, Matrix
+
+
+def is_array(source: object) -> bool:
+    """Whether `source` is an array of an array-API library, or a SciPy or CuPy sparse one."""
+    return bool(is_array_api_obj(source)) or hasattr(type(source), "tocsr")
+
+
+def read_object(source: Any, reading: Reading) -> Edges | Matrix:
+    """What a graph, a data frame, an array or a list holds."""
+    from .arrays import from_array
+    from .graphs import from_igraph, from_networkx
+
+    if is_array(source):
+        return from_array(source, reading)
+    if _is_a(source, "networkx", "Graph"):
+        return from_networkx(source, reading)
+    if _is_a(source, "igraph", "Graph"):
+        return from_igraph(source, reading)
+    is_list = isinstance(source, list | tuple)
+    if is_list and not (source and all(isinstance(row, tuple) for row in source)):
+        return from_array(np.array(source), reading)
+
+    from .edge_table import read_edges
+    from .frames import from_arrow, from_columns, from_pandas
+    from .layout import read_table
+
+    if is_list:
+        if len(set(map(len, source))) > 1:
+            raise ValueError("the edges differ in length: give each as (source, target, weight)")
+        return read_edges(from_columns(list(zip(*source, strict=True))), reading)
+    if _is_a(source, "pandas", "DataFrame"):
+        return read_table(from_pandas(source), reading)
+    if hasattr(source, "__arrow_c_stream__"):
+        return read_table(from_arrow(source), reading)
+    raise TypeError(
+        f"cannot read a network from {type(source).__name__}: give a path, an array, "
+        "a data frame, a NetworkX or igraph graph, or a list of (source, target, weight)"
+    )
+
+
+def _is_a(source: object, library: str, name: str) -> bool:
+    return library in sys.modules and isinstance(source, getattr(sys.modules[library], name))

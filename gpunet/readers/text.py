@@ -1,0 +1,53 @@
+"""From a file to its bytes, and from bytes to text."""
+
+import gzip
+import io
+import re
+from pathlib import Path
+from typing import IO
+
+from .reading import parsing
+from .sizes import LIMITS, check_size
+
+
+def opened(path: Path) -> IO[bytes]:
+    """The contents of a file or a pipe, unzipped if need be, ready to be read more than once."""
+    file: IO[bytes] = path.open("rb")
+    if not file.seekable():
+        file = _in_memory(file, "text")
+    magic = file.read(2)
+    file.seek(0)
+    if magic != b"\x1f\x8b":
+        return file
+    with file:
+        return _in_memory(gzip.open(file), "gzip")
+
+
+def decoded(file: IO[bytes]) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with every line ended by a newline."""
+    from bs4.dammit import UnicodeDammit
+
+    check_size(file.seek(0, io.SEEK_END), "bytes of text")
+    file.seek(0)
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    text = UnicodeDammit(file.read(), user_encodings=encodings).unicode_markup or ""
+    if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:10_000]):
+        raise ValueError(
+            "this is a binary file in no format that gpunet reads: "
+            "save the network as CSV in UTF-8, GraphML, .xlsx or .npy"
+        )
+    if not text or text.isspace():
+        raise ValueError("the file is empty")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _in_memory(stream: io.IOBase | IO[bytes], kind: str) -> IO[bytes]:
+    contents = io.BytesIO()
+    with parsing(kind), stream:
+        while contents.tell() <= LIMITS["bytes of text"] and (block := stream.read(1 << 24)):
+            contents.write(block)
+    check_size(contents.tell(), "bytes of text")
+    contents.seek(0)
+    return contents

@@ -1,0 +1,54 @@
+"""Find where a table starts, below any title or notes."""
+
+from collections import Counter
+
+from .cells import is_number, is_text
+from .headings import find_ends
+
+
+def count_titles(rows: list[list[str]]) -> int:
+    """How many of the first `rows` of a file are above the table and its header."""
+    filled = [at for at, row in enumerate(rows) if any(row)]
+    if len(filled) < 2:
+        return 0
+    typical = [rows[at] for at in filled[len(filled) // 2 :]]
+    width = max(map(len, typical))
+    numeric = [column for column in range(width) if _holds_numbers(typical, column)]
+
+    def is_data(row: list[str]) -> bool:
+        if not numeric:
+            return len(row) == width and sum(map(bool, row)) > 1
+        cells = [row[column] for column in numeric if column < len(row)]
+        return any(map(is_number, cells)) and 2 * sum(map(is_text, cells)) <= len(cells)
+
+    first = next((at for at in filled if is_data(rows[at])), filled[0])
+    start = next((at for at in filled[:20] if _is_header(rows[at], width)), None)
+    if start is None:
+        above = [at for at in filled if at < first and _could_be_header(rows[at], width)]
+        start = above[-1] if above else first
+        # In a labelled matrix the first rows can be blank but for their labels.
+        start = next((at for at in above if rows[start][0] in rows[at][1:]), start)
+
+    # A row that names a node of the table is a row of the table, however faulty.
+    nodes = {cell for row in rows[start + 1 :] for cell in row[:2] if cell}
+    titles = [at for at in filled if at < start]
+    start = next((at for at in titles if _is_faulty_row(rows[at], nodes)), start)
+    return start if start > filled[0] else 0
+
+
+def _holds_numbers(rows: list[list[str]], column: int) -> bool:
+    kinds = Counter(is_number(row[column]) for row in rows if column < len(row) and row[column])
+    return kinds[True] > kinds[False]
+
+
+def _is_header(row: list[str], width: int) -> bool:
+    named = find_ends(row, short=False) and not any(map(is_number, row))
+    return bool(named) and width - 1 <= len(row) <= width + 1
+
+
+def _could_be_header(row: list[str], width: int) -> bool:
+    return len(row) >= width - 1 and sum(map(bool, row)) > 1
+
+
+def _is_faulty_row(row: list[str], nodes: set[str]) -> bool:
+    return not any(map(is_text, row)) or (row[0] in nodes and (len(row) < 2 or row[1] in nodes))
