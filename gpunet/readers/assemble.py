@@ -53,7 +53,7 @@ def assemble(record: Edges | Matrix, listed: Sequence[str] | None, reading: Read
     )
 
 
-def _from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool]:
+def _from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
     """The matrix of an edge list, and whether it is still directed."""
     if (loops := edges.sources == edges.targets).any():
         reading.ignored.append(counted(int(loops.sum()), "self-loop"))

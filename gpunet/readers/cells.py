@@ -66,11 +66,13 @@ def blank(cells: Cells) -> NDArray[np.bool_]:
     """Which cells are empty."""
     if cells.type != pa.string():
         return np.zeros(len(cells), bool)
-    return _numpy(pc.binary_length(pc.ascii_trim(cells, ABSENT)), np.int32) == 0
+    return ~_numpy(pc.binary_length(pc.ascii_trim(cells, ABSENT)), np.int32).astype(bool)
 
 
 def numbers(cells: Cells, reading: Reading) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     """The cells' values, NaN where there is none; and which cells are text that is no number."""
+    if reading.delimiter == ";" and reading.decimal is None:
+        _check_points(cells)
     if cells.type != pa.string() or reading.decimal != "comma":
         with suppress(pa.ArrowInvalid):
             return _numpy(cells, np.float64), np.zeros(len(cells), bool)
@@ -102,8 +104,21 @@ def _decimal_mark(cells: Cells) -> str:
         return "comma"
     if matches(cells, r"^[-+−]?(0?\.\d|\d+\.(\d{1,2}|\d{4,})$)").any():
         return "point"
-    raise ValueError(
-        f"the comma in {with_comma[0].as_py()!r} could mark decimals or thousands: "
+    raise _unclear(with_comma[0].as_py())
+
+
+def _check_points(cells: Cells) -> None:
+    """Where semicolons part the cells, 1.234 among whole numbers may be over a thousand."""
+    grouped = matches(cells, r"^[-+−]?[1-9]\d{0,2}\.\d{3}$")
+    if not grouped.any() or (matches(cells, r"\d[.,]\d") & ~grouped).any():
+        return
+    if matches(cells, r"^[1-9]\d{0,2}$").any():
+        raise _unclear(cells[int(grouped.argmax())].as_py())
+
+
+def _unclear(cell: str) -> ValueError:
+    return ValueError(
+        f"the mark in {cell!r} could be for decimals or for thousands: "
         f"name the decimal mark with {option('decimal')}"
     )
 

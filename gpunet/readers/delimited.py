@@ -26,10 +26,10 @@ def read_delimited(text: str, reading: Reading) -> Table:
     """The table in `text`, without the comments and titles around it."""
     text, comments = without_comments(text, reading)
     if not text or text.isspace():
-        raise ValueError("there are only comments, and no edges")
+        raise ValueError("the file is empty, or has only comments")
     text = _without_attribute_dicts(text, reading)
     lines = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
-    delimiter = reading.delimiter or find_delimiter(lines)
+    delimiter = reading.delimiter = reading.delimiter or find_delimiter(lines)
     if delimiter == " " and "# " in text:
         text = re.sub(r'[ \t]# [^"\n]*$', "", text, flags=re.MULTILINE)
     text = _without_titles(text, delimiter, reading)

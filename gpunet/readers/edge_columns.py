@@ -124,7 +124,8 @@ def _starts_with_header(table: Table, reading: Reading) -> bool:
         return any(map(is_text, over_numbers[-1:])) or all(map(is_text, over_numbers[:2]))
     wanted = {plain(str(name)) for name in reading.columns or ()}
     numbered_pair = re.fullmatch(r"(\D{2,})[1a] \1[2b]", " ".join(map(plain, names)))
-    if find_ends(top) or numbered_pair or wanted & set(map(plain, top)) or is_label(top[0]):
+    usual = any(is_time(name) or is_weight(name) or is_label(name) for name in top if name[1:])
+    if find_ends(top) or numbered_pair or usual or wanted & set(map(plain, top)):
         return True
     if len(table) == 1 or commented_header(table.comments, len(top)):
         return False
@@ -146,7 +147,7 @@ def _widened(header: list[str], table: Table) -> list[str]:
 
 
 def _holds_amounts(cells: list[str]) -> bool:
-    """Whether cells are mostly numbers or marks for missing ones, so that one typo hides nothing."""
+    """Whether cells are mostly numbers or marks for missing ones; a typo hides no weight."""
     filled = [cell.strip("%$€£ ") for cell in cells if cell]
     return bool(filled) and 2 * sum(map(is_text, filled)) <= len(filled)
 

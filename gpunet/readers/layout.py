@@ -1,8 +1,9 @@
-"""Decide whether a table is an edge list or a matrix, and refuse to guess where it could be both."""
+"""Decide whether a table is an edge list or a matrix, or ask if it could be both."""
 
 import numpy as np
 
 from .cells import is_text, texts, tidy_names
+from .comments import declarations
 from .edge_table import read_edges
 from .matrix_table import find_square, read_square
 from .reading import Reading, option
@@ -18,7 +19,8 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
     if not len(table):
         raise ValueError("the table has no rows")
     picks_columns = reading.columns or not (reading.weight is None or reading.unweighted)
-    layout = reading.layout or ("edges" if picks_columns else None)
+    is_list = picks_columns or declarations(table.comments).konect
+    layout = reading.layout or ("edges" if is_list else None)
     square = None if layout == "edges" or len(table.columns) < 2 else find_square(table, reading)
     if square is None:
         if layout == "matrix":
@@ -35,8 +37,11 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
     whole = all(map(str.isdecimal, ends.flat))
     symmetric = bool((cells == cells.T).all())
     # Any list of numbered nodes with one row more than it has columns looks like a headed matrix.
-    numbers_on_top = square.under_numbers and not symmetric and (cells != "0").diagonal().any()
-    if any(map(is_text, cells[~np.eye(len(cells), dtype=bool)])) or (whole and numbers_on_top):
+    # And two edges are likelier than two nodes.
+    square_by_chance = square.under_numbers or len(cells) == 2
+    looks_like_matrix = symmetric or (cells == "0").diagonal().all()
+    has_text = any(map(is_text, cells[~np.eye(len(cells), dtype=bool)]))
+    if has_text or (whole and square_by_chance and not looks_like_matrix):
         return read_edges(table, reading, third_is_weight=third_is_weight)
     if whole and (ends[:, 0] != ends[:, 1]).all() and not (symmetric and len(cells) > 3):
         raise ValueError(

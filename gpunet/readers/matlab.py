@@ -13,7 +13,7 @@ from .records import Edges, Matrix
 from .sizes import check_size
 
 
-def read_mat(file: IO[bytes], reading: Reading) -> Edges | Matrix:
+def read_mat(file: Any, reading: Reading) -> Edges | Matrix:
     """The one square variable, or field of a struct, in a file of version 4 to 7."""
     from scipy.io import loadmat, whosmat
 
@@ -44,6 +44,7 @@ def read_hdf5(file: IO[bytes], reading: Reading) -> Edges | Matrix:
     found: dict[str, tuple[Any, tuple[int, ...]]] = {}
 
     def consider(path: str, item: Any) -> None:
+        shape: tuple[int, ...]
         if "MATLAB_sparse" in item.attrs:
             shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
         elif isinstance(item, h5py.Dataset) and item.attrs.get("MATLAB_class") != b"char":

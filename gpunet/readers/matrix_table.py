@@ -46,9 +46,8 @@ def find_square(table: Table, reading: Reading) -> Square | None:
     # Empty rows may pad a matrix, but a long table is ruled out without reading it.
     if len(table) > 3 * width + 50 and not blank(table.columns[1][3 * width + 50 :]).all():
         return None
-    if reading.header is not False or table.header is not None:
-        if square := _labelled(table.without_empty_margins(), reading):
-            return square
+    if square := _labelled(table.without_empty_margins(), reading):
+        return square
     if table.header is not None or reading.header:
         return None
     return _labelled_rows(table.without_empty_margins()) or _bare(table, reading)
@@ -86,7 +85,7 @@ def _filled(columns: list[Cells]) -> NDArray[np.bool_]:
 def _labelled(table: Table, reading: Reading) -> Square | None:
     """The matrix under a row of labels, which may have labels on its left too."""
     if table.header is None:
-        if not table.may_have_header or len(table) < 2:
+        if not table.may_have_header or reading.header is False or len(table) < 2:
             return None
         table = table.under_first_row()
         sure_of_header = bool(reading.header)
@@ -101,7 +100,7 @@ def _labelled(table: Table, reading: Reading) -> Square | None:
     corner, top = ("", header[:-1]) if header[0] and not header[-1] else (header[0], header[1:])
     top = tidy_names(top)
 
-    if all(top) and (order := column_order(left, top)):
+    if len(top) > 1 and all(top) and (order := column_order(left, top)):
         square = Square([columns[at + 1] for at in order], rows, left, certain=True)
         if sure_of_header or any(map(is_text, left)) or _numbers_are_labels(corner, square):
             return square
@@ -178,7 +177,7 @@ def _bare(table: Table, reading: Reading) -> Square | None:
     filled = _filled(table.columns)
     rows, columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
     core = filled[np.ix_(rows, columns)]
-    if not (core | np.eye(*core.shape, dtype=bool)).all():
+    if not (core | np.eye(len(rows), len(columns), dtype=bool)).all():
         # Where a blank is a zero, an empty row or column is a node's: keep those that fit.
         n = max(rows[-1], columns[-1], min(filled.shape) - 1) + 1
         if n <= min(filled.shape):
@@ -187,10 +186,10 @@ def _bare(table: Table, reading: Reading) -> Square | None:
         return None
     square = Square([table.columns[at] for at in columns], rows)
     core = filled[np.ix_(rows, columns)]
-    if core.diagonal().all() and not (np.triu(core, 1).any() and np.tril(core, -1).any()):
-        if len(square.diagonal()) > 1 and reading.layout is None:
-            raise ValueError(
-                "this triangle may lack its diagonal, which would shift every weight: add the "
-                f"diagonal, or confirm that it is there with {option('layout', 'matrix')}"
-            )
+    is_triangle = not (np.triu(core, 1).any() and np.tril(core, -1).any())
+    if is_triangle and core.diagonal().all() and len(square.diagonal()) > 1 and not reading.layout:
+        raise ValueError(
+            "this triangle may lack its diagonal, which would shift every weight: add the "
+            f"diagonal, or confirm that it is there with {option('layout', 'matrix')}"
+        )
     return square

@@ -44,7 +44,8 @@ def read_pajek(text: str, reading: Reading) -> Edges:
     sources, targets, values = zip(*(entries for entries, _ in sections), strict=True)
     weights = [np.ones(len(s)) if v is None else v for s, v in zip(sources, values, strict=True)]
     weight = "line values" if any(v is not None for v in values) else None
-    edges = Edges(nodes, *map(np.concatenate, (sources, targets, weights)), weight, named=named)
+    ends = np.concatenate(sources), np.concatenate(targets)
+    edges = Edges(nodes, *ends, np.concatenate(weights), weight, named=named)
     return edges.with_directions(np.repeat([arcs for _, arcs in sections], list(map(len, sources))))
 
 

@@ -41,12 +41,13 @@ def equal_but_for_rounding(
     a: NDArray[np.float64], b: NDArray[np.float64], weights: NDArray[np.float64]
 ) -> NDArray[np.bool_]:
     """Whether `a` and `b` differ by a last digit, or by too little to matter among `weights`."""
-    if (a == b).all():
-        return np.ones(a.shape, bool)
+    if np.array_equal(a, b):
+        return np.ones(len(a), bool)
     negligible = 1e-3 * min(np.median(np.abs(weights)), weights.std())
     close = np.abs(a - b) <= np.maximum(1e-6 * np.abs(a), negligible)
     # Counts are never rounded, however large they are.
-    return np.where((a == np.rint(a)) & (b == np.rint(b)), a == b, close)
+    counts = (a == np.rint(a)) & (b == np.rint(b))
+    return np.asarray(np.where(counts, a == b, close), bool)
 
 
 def _combined(values: Any, rule: str) -> Any:

@@ -29,21 +29,22 @@ def decoded(file: IO[bytes]) -> str:
 
     check_size(file.seek(0, io.SEEK_END), "bytes of text")
     file.seek(0)
+    data = file.read()
+    if not data.lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n"):
+        raise ValueError("the file is empty")
     encodings = ["utf-8", "windows-1252", "latin-1"]
-    text = UnicodeDammit(file.read(), user_encodings=encodings).unicode_markup or ""
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:10_000]):
         raise ValueError(
             "this is a binary file in no format that gpunet reads: "
             "save the network as CSV in UTF-8, GraphML, .xlsx or .npy"
         )
-    if not text or text.isspace():
-        raise ValueError("the file is empty")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text if text.endswith("\n") else text + "\n"
 
 
-def _in_memory(stream: io.IOBase | IO[bytes], kind: str) -> IO[bytes]:
+def _in_memory(stream: gzip.GzipFile | IO[bytes], kind: str) -> IO[bytes]:
     contents = io.BytesIO()
     with parsing(kind), stream:
         while contents.tell() <= LIMITS["bytes of text"] and (block := stream.read(1 << 24)):

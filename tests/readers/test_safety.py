@@ -1,0 +1,121 @@
+"""Files that are damaged, oversized or pickled, and names that a terminal or spreadsheet obeys."""
+
+import argparse
+import gzip
+import io
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+import gpunet as gn
+from gpunet.cli import reading
+from gpunet.readers.sizes import LIMITS
+
+
+def saved(save, *args, **kwargs):
+    file = io.BytesIO()
+    save(file, *args, **kwargs)
+    return file.getvalue()
+
+
+OVERSIZED = {
+    "matrix market": "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 1\n1 2 3",
+    "dense matrix market": "%%MatrixMarket matrix array real general\n100000 100000\n1\n",
+    "pajek": "*Vertices 1000000000\n*Edges\n1 2\n",
+    "konect": "% sym\n% 1 1000000000 1000000000\n1 2\n",
+    "npy": saved(
+        np.lib.format.write_array_header_1_0,
+        {"descr": "<f8", "fortran_order": False, "shape": (10**9, 10**9)},
+    ),
+    "npz": saved(sparse.save_npz, sparse.coo_array(([1], ([0], [1])), shape=(10**9, 10**9))),
+}
+
+
+@pytest.mark.parametrize("contents", OVERSIZED.values(), ids=OVERSIZED)
+def test_declared_sizes_past_the_limit_are_refused(read, contents):
+    with pytest.raises(ValueError, match="past the limit"):
+        read(contents)
+
+
+def test_unzipping_stops_at_the_limit(read, monkeypatch):
+    monkeypatch.setitem(LIMITS, "bytes of text", 100)
+    with pytest.raises(ValueError, match="past the limit of 100"):
+        read(gzip.compress(b"a b\n" * 100))
+
+
+class Loud:
+    def __reduce__(self):
+        return pytest.fail, ("unpickled",)
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        pickle.dumps(Loud()),
+        saved(np.save, np.full((2, 2), Loud())),
+        saved(np.savez, a=np.full((2, 2), Loud())),
+        saved(np.savez, format=Loud(), shape=[2, 2], data=[1]),
+    ],
+    ids=["pickle", "npy", "npz", "sparse npz"],
+)
+def test_nothing_is_unpickled(read, contents):
+    with pytest.raises(ValueError, match="pickle"):
+        read(contents)
+
+
+def test_damaged_sparse_indices_are_refused(read):
+    arrays = {"data": [1.0], "indices": [10**6], "indptr": [0, 1, 1]}
+    with pytest.raises(ValueError, match="damaged"):
+        read(saved(np.savez, format="csr", shape=[2, 2], **arrays))
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        (np.random.default_rng(0).bytes(200), "binary"),
+        (b"<!DOCTYPE html>\n<p>Not found</p>", "web page"),
+        (b'{"nodes": [1, 2], "links": []}', "JSON"),
+    ],
+)
+def test_files_that_hold_no_network(read, contents, message):
+    with pytest.raises(ValueError, match=message):
+        read(contents)
+
+
+PIECES = [*'ab012 ,;\t"#%.-', "\n", "\n", "NA", "0.5", "source", "target", "weight", "\x1b[2J"]
+
+
+@settings(max_examples=400)
+@given(
+    start=st.sampled_from(["", "", "", "*Vertices 2\n*Edges\n", "%%MatrixMarket\n", "% sym\n"]),
+    pieces=st.lists(st.sampled_from(PIECES), max_size=30),
+)
+def test_any_text_gives_a_network_or_one_printable_line(tmp_path_factory, start, pieces):
+    path = tmp_path_factory.getbasetemp() / "noise.txt"
+    path.write_text(start + "".join(pieces))
+    try:
+        lines = gn.read_network(path).summary().split("\n")
+    except ValueError as error:
+        lines = [str(error)]
+    assert all(map(str.isprintable, lines))
+
+
+def test_names_stay_text():
+    assert reading.printable("Zoë\x1b[2J\n\u202e") == r"Zoë\x1b[2J\n\u202e"
+    cells = ["=1+1", " +1", "-1", "@A1", "\tx", "Zoë"]
+    assert list(map(reading.csv_text, cells)) == [f"'{cell}" for cell in cells[:-1]] + ["Zoë"]
+
+
+def test_command_line_options_reach_the_reader(tmp_path, pairs):
+    (tmp_path / "a.txt").write_text("5\ta\tb\t1,500\n6\tb\ta\tNA\n7\ta\tb\t2\n")
+    parser = argparse.ArgumentParser()
+    reading.add_reading_arguments(parser, directed=True)
+    options = "--columns 2 3 --weight 4 --duplicates sum --missing 1 --no-header --delimiter tab"
+    args = parser.parse_args([*options.split(), "--decimal", "comma", "--directed"])
+    assert pairs(reading.read(tmp_path / "a.txt", args)) == {"a-b": 3.5, "b-a": 1}
