@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 COMMANDS = {
     "test": "test a network file for communities",
+    "align": "measure how well two network files agree",
     "power": "simulate the power and size of the cycle tests",
     "demo": "draw a network, test it, and simulate the test's power",
     "backends": "list the backends, and check them on this hardware",

@@ -5,6 +5,8 @@ Steps have no branches, and the operands of a step are all of one type. Comparis
 
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from gpunet_backends.backend import Array, Backend
 
 Kind: TypeAlias = Literal["int32", "int64", "float64"]
@@ -46,6 +48,7 @@ Program: TypeAlias = tuple[Step, ...]
 """Its value is that of its last step, a float64."""
 
 
+@np.errstate(all="ignore")  # the side of a `where` that is not chosen may divide by zero
 def evaluate(backend: Backend, program: Program, x: Array, y: Array) -> Array:
     """The program's value at each of the int64 words `x` and `y`, which have one shape."""
     xp = backend.xp

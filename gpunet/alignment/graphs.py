@@ -1,0 +1,171 @@
+"""From two networks to two sparse 0/1 matrices over the same nodes.
+
+A graph has one set of nodes, for both its rows and its columns, or two if it is bipartite. An
+undirected graph stores each edge twice.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, issparse
+
+from gpunet.balancing.counts import Counts
+from gpunet.readers import read_network
+from gpunet.readers.objects import is_array
+from gpunet.readers.reading import quoted
+from gpunet.readers.records import numbered
+from gpunet_backends import backend_of
+
+
+@dataclass(frozen=True)
+class Graph:
+    """The `edges`, and the names of each set of nodes. Nodes that are not `named` are numbered."""
+
+    edges: Any
+    sides: tuple[Sequence[str], ...]
+    named: bool
+    directed: bool
+
+    @property
+    def copies(self) -> int:
+        """How many entries of `edges` stand for one pair."""
+        return 1 if self.directed or len(self.sides) == 2 else 2
+
+    @property
+    def pairs(self) -> int:
+        """N."""
+        rows, columns = self.edges.shape
+        return int(rows * (columns - (len(self.sides) == 1)) // self.copies)
+
+    def take(self, places: Sequence[NDArray[np.intp]]) -> Self:
+        """The graph on these nodes of each side, in this order."""
+        if all(
+            np.array_equal(p, np.arange(len(s))) for p, s in zip(places, self.sides, strict=True)
+        ):
+            return self
+        edges = self.edges[places[0]][:, places[-1]]
+        edges.sort_indices()
+        sides = (
+            [side[i] for i in some.tolist()] for side, some in zip(self.sides, places, strict=True)
+        )
+        return replace(self, edges=edges, sides=tuple(sides))
+
+    def within(self, mask: "Graph") -> Self:
+        """Only the edges that `mask` has too."""
+        return replace(self, edges=self.edges.multiply(mask.edges))
+
+    def without(self, other: "Graph") -> list[str]:
+        """The names of the nodes that `other` lacks."""
+        return [
+            name
+            for side, others in zip(self.sides, other.sides, strict=True)
+            if len(others) < len(side)
+            for known in [set(others)]
+            for name in side
+            if name not in known
+        ]
+
+
+def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: bool) -> Graph:
+    """The graph of the weights above `threshold`, or of those that are not 0."""
+    if bipartite:
+        weights, sides, named = _two_sides(source)
+    else:
+        network = read_network(source, directed=directed)
+        weights, sides, named = network.weights, (network.nodes,), network.named
+    if threshold is not None and np.isnan(threshold):
+        raise ValueError("the threshold is NaN: give a number")
+    if threshold is not None and threshold < 0 and issparse(weights):
+        raise ValueError(
+            f"the threshold {threshold:g} would make an edge of every pair that a sparse network "
+            "leaves out: use one of at least 0"
+        )
+    edges = weights != 0 if threshold is None else weights > threshold
+    if not (bipartite or issparse(edges)):
+        np.fill_diagonal(edges, False)
+    return Graph(csr_array(edges), sides, named, directed)
+
+
+def _two_sides(source: Any) -> tuple[Any, tuple[Sequence[str], ...], bool]:
+    """The weights of a bipartite network, the names of its two sides, and whether it has any."""
+    if is_array(source):
+        weights: Any
+        if hasattr(source, "tocsr"):
+            weights = csr_array(source.astype(float), copy=True)
+            weights.sum_duplicates()
+            stored = weights.data
+        else:
+            weights = stored = backend_of(source).to_host(source)
+        if weights.ndim != 2 or not np.isfinite(stored).all():
+            raise ValueError("a bipartite graph must be a matrix of finite weights: 0 is no edge")
+        return weights, tuple(map(numbered, weights.shape)), False
+    network = read_network(source, directed=True)
+    arcs: Any = csr_array(network.weights)
+    if any("self-loop" in note for note in network.ignored) or not (arcs != arcs.T).nnz:
+        raise ValueError(
+            "the two sides of the bipartite graph cannot be told apart: list each edge once, "
+            "from one side to the other, with different names on the two sides, or give an array"
+        )
+    if not network.named:
+        return network.weights, (network.nodes, network.nodes), False
+    rows, columns = np.flatnonzero(np.diff(arcs.indptr)), np.unique(arcs.indices)
+    sides = tuple([network.nodes[i] for i in side.tolist()] for side in (rows, columns))
+    return network.weights[rows][:, columns], sides, True
+
+
+def on_shared_nodes(first: Graph, second: Graph, other: str) -> tuple[Graph, Graph]:
+    """Both graphs on the nodes that they share, in the first one's order."""
+    if not (first.named or second.named) and first.edges.shape != second.edges.shape:
+        raise ValueError(
+            f"the first graph's matrix is {first.edges.shape} and {other}'s is "
+            f"{second.edges.shape}, and neither names its nodes: name them, or make them one size"
+        )
+    in_first, in_second = [], []
+    for ours, theirs in zip(first.sides, second.sides, strict=True):
+        places = np.arange(len(ours))
+        if ours != theirs:
+            place_of = dict(zip(theirs, range(len(theirs)), strict=True))
+            places = np.array([place_of.get(name, -1) for name in ours], np.intp)
+        shared = np.flatnonzero(places >= 0)
+        # Numbers from 1 are a guess at a bare matrix's names. It holds only if all others fit.
+        needed = 1 if first.named == second.named else len(ours if first.named else theirs)
+        if len(shared) < needed:
+            problem = "only some nodes" if len(shared) else "no nodes"
+            raise ValueError(
+                f"the first graph and {other} have {problem} in common: one has {quoted(ours)}, "
+                f"and the other {quoted(theirs)}. Give the same node the same name in both"
+            )
+        in_first.append(shared)
+        in_second.append(places[shared])
+    return first.take(in_first), second.take(in_second)
+
+
+def under_mask(first: Graph, second: Graph, mask: Graph) -> tuple[Graph, Graph, Graph]:
+    """All three on the nodes that are in some pair of the mask, and with no edge outside it."""
+    _, mask = on_shared_nodes(first, mask, "the mask")
+    in_rows = np.diff(mask.edges.indptr) > 0
+    in_columns = np.bincount(mask.edges.indices, minlength=mask.edges.shape[1]) > 0
+    used = [in_rows, in_columns] if len(mask.sides) == 2 else [in_rows | in_columns]
+    if not in_rows.any():
+        raise ValueError("the mask leaves no pair to compare: it must be 1 for the pairs to keep")
+    mask = replace(mask.take([np.flatnonzero(side) for side in used]), named=True)
+    first, second = (
+        on_shared_nodes(mask, replace(graph, named=True), "the mask")[1].within(mask)
+        for graph in (first, second)
+    )
+    return first, second, mask
+
+
+def count(first: Graph, second: Graph, mask: Graph | None = None) -> Counts:
+    """The counts of two graphs on the same nodes."""
+    pairs = first.pairs if mask is None else mask.edges.nnz // mask.copies
+    if pairs == 0:
+        raise ValueError("the graphs have only one node in common, so no pair to compare")
+    both, in_first, in_second = (
+        np.float64(graph.edges.nnz // graph.copies)
+        for graph in (first.within(second), first, second)
+    )
+    return Counts(both, in_first - both, in_second - both, pairs)

@@ -1,0 +1,169 @@
+"""The verb: read two graphs, line up their nodes, count, and test."""
+
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+from scipy.special import betainc
+
+from gpunet.alignment import relabelling
+from gpunet.alignment.graphs import Graph, count, on_shared_nodes, read_graph, under_mask
+from gpunet.alignment.interval import Interval, score_interval
+from gpunet.alignment.result import Alignment
+from gpunet.balancing.counts import Counts
+from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
+from gpunet.network import Network
+from gpunet.seeds import Rng, as_seed
+from gpunet_backends import Backend, choose_backend
+
+_UNEQUAL_DENSITIES = 0.01
+_SECONDS_TO_RESAMPLE = 4.0
+_MOST_RESAMPLES = 10**8
+
+
+def alignment_strength(
+    g: Any,
+    h: Any,
+    *,
+    threshold: float | tuple[float, float] | None = None,
+    mask: Any = None,
+    directed: bool = False,
+    bipartite: bool = False,
+    matcher: Any = None,
+    confidence: float = 0.95,
+    n_resamples: int | None = None,
+    degenerate: float = 0.0,
+    rng: Rng = None,
+    backend: str | Backend | None = None,
+) -> Alignment:
+    """How much better two graphs agree than they would under a random alignment of their nodes.
+
+    Parameters
+    ----------
+    g, h
+        Anything that `read_network` takes. Nodes are matched by name, or by position in matrices
+        without names. Those in only one graph are left out, and reported.
+    threshold
+        A weight above it is an edge. Two numbers give each graph its own. By default any weight
+        but 0 is an edge.
+    mask
+        A network whose edges are the pairs to compare. Without names it is in the order of `g`.
+    directed
+        Compare ordered pairs. A directed `Network` implies it.
+    bipartite
+        The graphs are rectangular arrays, or lists of edges from one side to the other.
+    matcher
+        A function that finds the alignment, in place of the names. It takes the two dense 0/1
+        matrices, and returns for each node of `g` its row in `h`, or -1. It is run again on
+        rewired copies of `h`, since it finds some agreement in any two graphs.
+    n_resamples
+        The draws from the null: by default 999, or 99 with a matcher. Where that would take more
+        than a few seconds, the default is a bound on the p-value, or 99 draws under a mask.
+    degenerate
+        The strengths of two empty or two complete graphs.
+
+    Examples
+    --------
+    >>> ring = [("a", "b"), ("b", "c"), ("c", "d"), ("d", "e"), ("e", "a")]
+    >>> result = alignment_strength(ring, [*ring[:4], ("e", "z")], rng=0)
+    >>> round(result.plain, 3), result.left_out
+    (0.8, ([], ['z']))
+    """
+    _check_options(confidence, n_resamples, threshold)
+    if matcher is not None and mask is not None:
+        raise ValueError("a mask needs the nodes' alignment to be known: leave out the matcher")
+    strengths = [
+        s.with_degenerate(degenerate) for s in (strength, balanced_strength, modified_strength)
+    ]
+    seed = as_seed(rng)
+    directed = directed or any(isinstance(s, Network) and s.directed for s in (g, h))
+    cuts = [None, None] if threshold is None else np.broadcast_to(threshold, 2).tolist()
+    whole = [read_graph(s, cut, directed, bipartite) for s, cut in zip((g, h), cuts, strict=True)]
+
+    kept = None
+    if matcher is not None:
+        from gpunet.alignment import matching  # which loads Numba
+
+        first, second = matching.matched(whole[0], whole[1], matcher)
+    else:
+        first, second = on_shared_nodes(whole[0], whole[1], "the second graph")
+    if mask is not None:
+        first, second, kept = under_mask(first, second, _mask(mask, whole[0], bipartite))
+    counts = count(first, second, kept)
+    plain, balanced, modified = (float(statistic.of(counts)) for statistic in strengths)
+
+    null: Literal["relabelling", "relabelling bound", "rewiring"]
+    seconds = relabelling.seconds_per_relabelling(first, second, kept)
+    quick = matcher is None and 999 * seconds <= _SECONDS_TO_RESAMPLE
+    resamples = n_resamples or (999 if quick else 99)
+    if matcher is not None:
+        null, chosen = "rewiring", choose_backend(backend, seconds=0)
+        draws = matching.rematched_strengths(whole[0], whole[1], matcher, resamples, seed)
+    elif quick or n_resamples or kept is not None:
+        null, chosen = "relabelling", choose_backend(backend, seconds=resamples * seconds)
+        draws = relabelling.relabelled_strengths(chosen, first, second, kept, resamples, seed)
+    else:
+        null, chosen, draws = "relabelling bound", choose_backend(backend, seconds=0), np.empty(0)
+    if len(draws):
+        as_high = int(np.count_nonzero(draws >= strength.of(counts) - 1e-14))
+        pvalue = (1 + as_high) / (1 + len(draws))
+    else:
+        pvalue = relabelling.relabelling_bound(first, second, int(counts.both))
+
+    density_pvalue = _sign_test(counts)
+    fits = density_pvalue >= _UNEQUAL_DENSITIES
+    return Alignment(
+        plain=plain,
+        balanced=balanced,
+        modified=modified,
+        headline="modified" if fits else "plain",
+        interval=_interval(counts, fits, confidence) if matcher is None else None,
+        confidence=confidence,
+        pvalue=pvalue,
+        null=null,
+        null_distribution=draws,
+        density_pvalue=density_pvalue,
+        nodes=sum(map(len, first.sides)),
+        pairs=counts.pairs,
+        edges=(int(counts.first), int(counts.second)),
+        common_edges=int(counts.both),
+        disagreements=int(counts.disagreements),
+        left_out=(whole[0].without(first), whole[1].without(second)),
+        seed=seed,
+        backend=chosen.name,
+    )
+
+
+def _check_options(confidence: float, n_resamples: int | None, threshold: Any) -> None:
+    if not 0 < confidence < 1:
+        raise ValueError(f"the confidence is {confidence}: choose one between 0 and 1, as 0.95")
+    if n_resamples is not None and not 1 <= n_resamples <= _MOST_RESAMPLES:
+        raise ValueError(f"{n_resamples} resamples: ask for 1 to {_MOST_RESAMPLES:,}")
+    if np.shape(threshold) not in ((), (1,), (2,)):
+        raise ValueError("give one threshold, or two: one for each graph")
+
+
+def _mask(source: Any, first: Graph, bipartite: bool) -> Graph:
+    """The mask as a graph. If it has no names, it takes those of the first graph."""
+    mask = read_graph(source, None, first.directed, bipartite)
+    if not mask.named and mask.edges.shape != first.edges.shape:
+        raise ValueError(
+            f"the mask has shape {mask.edges.shape}, and the first graph {first.edges.shape}: "
+            "give the mask a row for each of that graph's nodes, or name its nodes"
+        )
+    return mask if mask.named else replace(mask, sides=first.sides, named=first.named)
+
+
+def _sign_test(counts: Counts) -> float:
+    """Under the model, each disagreement is as likely to be an edge of one graph as the other."""
+    fewer, more = sorted([counts.first_only, counts.second_only])
+    return min(1.0, 2 * float(betainc(more, fewer + 1, 0.5))) if more else 1.0
+
+
+def _interval(counts: Counts, equal_densities: bool, confidence: float) -> Interval:
+    if counts.both + counts.disagreements == 0 or counts.both == counts.pairs:
+        return Interval(0.0, 1.0)
+    if equal_densities:
+        half = counts.disagreements / 2
+        counts = counts._replace(first_only=half, second_only=half)
+    return Interval(*map(float, score_interval(counts, confidence)))

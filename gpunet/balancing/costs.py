@@ -1,0 +1,62 @@
+"""Long work: refusing it before any is done, or showing its progress.
+
+Costs are rough times on one CPU core. They are decimals, since 2^Δ soon passes the largest float.
+"""
+
+import decimal
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from gpunet.balancing.edges import Statistic, runs_anywhere
+from gpunet_backends import Backend, choose_backend
+
+T = TypeVar("T")
+
+_UNITS = (("years", 31_557_600), ("days", 86_400), ("hours", 3_600), ("minutes", 60))
+
+
+def exponential(bits: int, seconds_each: float) -> Decimal:
+    """The cost of 2^bits steps."""
+    with decimal.localcontext(Emax=decimal.MAX_EMAX):
+        return Decimal(2) ** bits * Decimal(seconds_each)
+
+
+def in_words(seconds: Decimal) -> str:
+    """A duration in the largest unit of which it holds two."""
+    unit, length = next((pair for pair in _UNITS if seconds >= 2 * pair[1]), ("seconds", 1))
+    with decimal.localcontext(Emax=decimal.MAX_EMAX):
+        count = seconds / length
+    return f"{count:,.0f} {unit}" if 1 <= count < 10**6 else f"{count:.0e} {unit}"
+
+
+def affordable_backend(
+    choice: str | Backend | None,
+    statistics: Sequence[Statistic],
+    costs: Iterable[Decimal],
+    max_seconds: float,
+    *,
+    job: str,
+    cure: str,
+) -> Backend:
+    """The backend for a job, unless even that would take over `max_seconds`."""
+    portable = all(map(runs_anywhere, statistics))
+    with decimal.localcontext(Emax=decimal.MAX_EMAX):
+        seconds = sum(costs, Decimal(0))
+        backend = choose_backend(choice, seconds=float(seconds) if portable else 0)
+        expected = seconds / Decimal(max(backend.speed, backend.workers))
+    if expected > max_seconds:
+        raise ValueError(
+            f"{job} would take about {in_words(expected)} on the {backend.name} backend, "
+            f"and max_seconds is {max_seconds:g}: {cure}"
+        )
+    return backend
+
+
+def steps(items: Sequence[T]) -> Iterable[T]:
+    """Steps that must run in order on the caller's thread, with a bar if they take a while."""
+    if len(items) < 2:
+        return items
+    return tqdm(items, unit=" steps", delay=1, leave=False, disable=None)

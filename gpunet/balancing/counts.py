@@ -1,0 +1,164 @@
+"""Statistics that see two graphs only through the counts of their edges."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from array_api_compat import array_namespace
+
+from gpunet.balancing.edges import as_result, edge_vectors
+from gpunet_backends import Array, Backend, backend_of
+
+EVERY_SPLIT = 20.0
+"""A reach past which every probability underflows, so that nothing is dropped."""
+
+
+class Counts(NamedTuple):
+    """How many of the `pairs` (N) are edges of both graphs, or of one alone: float64 arrays."""
+
+    both: Array
+    first_only: Array
+    second_only: Array
+    pairs: int
+
+    @property
+    def disagreements(self) -> Array:
+        """Δ, the pairs that are an edge of exactly one graph."""
+        return self.first_only + self.second_only
+
+    @property
+    def first(self) -> Array:
+        """The edges of the first graph."""
+        return self.both + self.first_only
+
+    @property
+    def second(self) -> Array:
+        """The edges of the second graph."""
+        return self.both + self.second_only
+
+    @property
+    def neither(self) -> Array:
+        """The pairs that are an edge of neither graph."""
+        return self.pairs - self.both - self.disagreements
+
+
+def count_edges(x: Any, y: Any) -> Counts:
+    """The counts of two edge vectors (..., N), each of shape (...)."""
+    backend, x, y = edge_vectors(x, y)
+    xp = backend.xp
+    axis = -1 if x.ndim > 1 else None  # NumPy counts a whole array many times faster
+    both, first, second = (
+        xp.astype(xp.count_nonzero(edges, axis=axis), xp.float64) for edges in (x & y, x, y)
+    )
+    return Counts(both, first - both, second - both, x.shape[-1])
+
+
+class OnCounts:
+    """A statistic given by a formula in the `Counts`. Call it on edge vectors ``(x, y)``."""
+
+    def __init__(self, formula: Callable[[Counts], Array], *, runs_anywhere: bool = True) -> None:
+        self.formula, self.runs_anywhere = formula, runs_anywhere
+        functools.update_wrapper(self, formula, updated=())
+
+    def __repr__(self) -> str:
+        return f"<statistic {getattr(self, '__name__', 'of the counts')}>"
+
+    def __call__(self, x: Any, y: Any) -> Array:
+        return as_result(self.of(count_edges(x, y)))
+
+    def of(self, counts: Counts) -> Array:
+        """The statistic at these counts, which have one shape."""
+        xp = array_namespace(counts.both)
+        values = xp.astype(xp.asarray(self.formula(counts)), xp.float64, copy=False)
+        return xp.broadcast_to(values, counts.both.shape) if values.ndim == 0 else values
+
+    def splits(
+        self, backend: Backend, classes: Counts, reach: float
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """The values that the statistic takes on the disagreement classes of flat `classes`.
+
+        Within a class, `first_only` is binomial(Δ, ½). Splits more than ``reach`` √Δ from the
+        middle are left out: by Hoeffding's bound, at most 2 exp(−2 reach²) of the class.
+        Yields the places of some classes (C,), values (C, S) and their probabilities (S,).
+        """
+        from scipy.stats import binom
+
+        xp = backend.xp
+        sizes = backend.to_host(classes.disagreements)
+        order = np.argsort(sizes, kind="stable")
+        distinct = np.unique(sizes[order], return_index=True, return_counts=True)
+        for size, start, count in zip(*distinct, strict=True):
+            lowest = max(0, math.floor(size / 2 - reach * math.sqrt(size)))
+            firsts = np.arange(lowest, size - lowest + 1, dtype=np.float64)
+            weights = binom.pmf(firsts, size, 0.5)
+            firsts, weights = (backend.asarray(v[weights > 0]) for v in (firsts, weights))
+            alike = order[start : start + count]
+            step = max(1, backend.batch_bytes() // (128 * firsts.shape[0]))
+            for at in range(0, count, step):
+                places = backend.asarray(alike[at : at + step])
+                both, first = xp.broadcast_arrays(xp.take(classes.both, places)[:, None], firsts)
+                values = self.of(Counts(both, first, float(size) - first, classes.pairs))
+                yield places, values, weights
+
+    def on_classes(self, backend: Backend, classes: Counts, reach: float) -> tuple[Array, Array]:
+        """The statistic's mean and variance on each disagreement class of flat `classes`."""
+        xp = backend.xp
+        places, moments = [], []
+        for some, values, weights in self.splits(backend, classes, reach):
+            mean = values @ weights
+            places.append(some)
+            moments.append(xp.stack([mean, (values - mean[:, None]) ** 2 @ weights]))
+        ordered = xp.take(xp.concat(moments, axis=1), xp.argsort(xp.concat(places)), axis=1)
+        return ordered[0, :], ordered[1, :]
+
+    def splits_per_class(self, disagreements: float, reach: float) -> float:
+        """Roughly how many values `splits` gives for one class."""
+        return 1 + min(disagreements, 2 * reach * math.sqrt(disagreements))
+
+    def terms_per_class(self, disagreements: float, reach: float) -> float:
+        """Roughly how many values `on_classes` computes for one class."""
+        return self.splits_per_class(disagreements, reach)
+
+    def balanced(self) -> "OnClasses":
+        """The statistic's mean over each disagreement class."""
+        return OnClasses(self._class_mean, runs_anywhere=self.runs_anywhere)
+
+    def _class_mean(self, counts: Counts) -> Array:
+        backend = backend_of(counts.both)
+        xp = backend.xp
+        both, first, second = (xp.reshape(count, (-1,)) for count in counts[:3])
+        if both.shape[0] == 0:
+            return counts.both
+        mean, _ = self.on_classes(backend, Counts(both, first, second, counts.pairs), EVERY_SPLIT)
+        return xp.reshape(mean, counts.both.shape)
+
+
+class OnClasses(OnCounts):
+    """A balanced statistic of the counts: it needs only the common edges and Δ."""
+
+    def splits(
+        self, backend: Backend, classes: Counts, reach: float
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        places = backend.xp.arange(classes.both.shape[0], device=backend.device)
+        yield places, self.of(classes)[:, None], backend.asarray([1.0])
+
+    def on_classes(self, backend: Backend, classes: Counts, reach: float) -> tuple[Array, Array]:
+        return self.of(classes), backend.xp.zeros_like(classes.both)
+
+    def splits_per_class(self, disagreements: float, reach: float) -> float:
+        return 1
+
+    def balanced(self) -> "OnClasses":
+        return self
+
+
+def on_counts(formula: Callable[[Counts], Array]) -> OnCounts:
+    """Make a statistic of edge vectors ``(x, y)`` from an elementwise formula in their counts.
+
+    The formula takes one argument, with the arrays ``both``, ``first_only``, ``second_only``,
+    ``neither``, ``first``, ``second`` and ``disagreements``, and the integer ``pairs``. Its exact
+    moments and its balancing then take polynomial time, and `simulate` never stores a graph.
+    """
+    return OnCounts(formula, runs_anywhere=False)

@@ -1,0 +1,78 @@
+"""Edge vectors: checking them, and handing them to a user's statistic."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from array_api_compat import array_namespace, is_array_api_obj
+
+from gpunet_backends import Array, Backend, backend_of
+
+Statistic: TypeAlias = Callable[[Array, Array], Array]
+
+
+def edge_vectors(x: Any, y: Any) -> tuple[Backend, Array, Array]:
+    """The backend of two edge vectors, and both as booleans of one shape (..., N)."""
+    backend = backend_of(next((v for v in (x, y) if is_array_api_obj(v)), np.empty(0)))
+    x, y = _as_booleans(backend, x, "x"), _as_booleans(backend, y, "y")
+    if x.shape[-1] != y.shape[-1]:
+        raise ValueError(
+            f"x and y have unequal lengths, {x.shape[-1]:,} and {y.shape[-1]:,}: "
+            "list the same pairs of nodes in both, in the same order"
+        )
+    x, y = backend.xp.broadcast_arrays(x, y)
+    return backend, x, y
+
+
+def _as_booleans(backend: Backend, values: Any, name: str) -> Array:
+    xp = backend.xp
+    if not is_array_api_obj(values):
+        values = backend.asarray(values)
+    if values.ndim == 0 or values.shape[-1] == 0:
+        raise ValueError(
+            f"{name} is not an edge vector: give a 0 or 1 for each pair of nodes, "
+            "or give whole graphs to alignment_strength"
+        )
+    if values.dtype == xp.bool:
+        return values
+    ones = values == 1
+    if not xp.all(ones | (values == 0)):
+        raise ValueError(
+            f"{name} has entries other than 0 and 1: turn weights into edges, as in {name} > 0"
+        )
+    return ones
+
+
+def disagreement_vector(x: Any, y: Any) -> Array:
+    """ℋ, of shape (..., N): 1 or 0 where x and y agree on it, and ½ for the paper's ⋆."""
+    backend, x, y = edge_vectors(x, y)
+    xp = backend.xp
+    return (xp.astype(x, xp.float64) + xp.astype(y, xp.float64)) / 2
+
+
+def call(statistic: Statistic, x: Array, y: Array) -> Array:
+    """A user's statistic on a stack of edge vectors, as float64."""
+    xp = array_namespace(x)
+    # Narrower integers would overflow in x @ y, and booleans cannot be subtracted.
+    values = xp.asarray(statistic(*(xp.astype(v, xp.int32, copy=False) for v in (x, y))))
+    if values.shape != x.shape[:-1]:
+        raise ValueError(
+            f"the statistic gave shape {values.shape} for edge vectors of shape {x.shape}: "
+            "it must give one number for each vector, so reduce with axis=-1"
+        )
+    return xp.astype(values, xp.float64, copy=False)
+
+
+def as_result(values: Array) -> Array:
+    """A statistic's values. NumPy's single value becomes a scalar, as in its own reductions."""
+    return values[()] if values.ndim == 0 else values
+
+
+def runs_anywhere(statistic: Statistic) -> bool:
+    """Whether a statistic is known to work on a GPU. A user's function may know only NumPy."""
+    return getattr(statistic, "runs_anywhere", False)
+
+
+def seconds_per_call(pairs: int) -> float:
+    """A rough cost of a plain function on one pair of edge vectors."""
+    return 2e-8 + 5e-9 * pairs

@@ -1,0 +1,192 @@
+"""Best unbiased estimators of functions of the p's, **for independent graphs** (every ϱ = 0).
+
+The paper's matrix A takes one pair's three class sums to the coefficients of 1, p and p². Its
+Kronecker power is inverted one pair at a time, and never formed.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpunet.balancing.costs import steps
+from gpunet.balancing.edges import Statistic, as_result, edge_vectors
+from gpunet.models.correlated import CorrelatedBernoulli, point_chances
+from gpunet_backends import Array
+
+MOST_PAIRS = 14
+MOST_PAIRS_WITH_KNOWN_MEAN = 4
+
+# A⁻¹, with its middle row halved to give class means, after interpolation at p = 0, ½ and 1.
+_VALUES_TO_MEANS = np.array([[1, 0, 0], [-0.5, 2, -0.5], [0, 0, 1]])
+_ROUNDING = 1e-9
+_PROBES = 8
+_ROWS_AT_ONCE = 2**12
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTable:
+    """A balanced statistic of ``(x, y)``, whose value is ``values[tuple(x + y)]``."""
+
+    values: NDArray[np.float64]
+
+    def __call__(self, x: Any, y: Any) -> Array:
+        backend, x, y = edge_vectors(x, y)
+        xp, pairs = backend.xp, self.values.ndim
+        _check_length(x, pairs)
+        digits = xp.astype(x, xp.int64) + xp.astype(y, xp.int64)
+        classes = xp.sum(digits * backend.asarray(3 ** np.arange(pairs)[::-1]), axis=-1)
+        found = xp.take(backend.asarray(self.values.ravel()), xp.reshape(classes, (-1,)))
+        return as_result(xp.reshape(found, classes.shape))
+
+
+def umvue(
+    g: Callable[[NDArray[np.float64]], Any] | Mapping[tuple[int, ...], float],
+    pairs: int,
+    *,
+    vectorized: bool = False,
+) -> Statistic:
+    """The minimum-variance unbiased estimator of g(p), **if the graphs are independent**.
+
+    It exists just when g is a polynomial of degree at most 2 in each p (Section 4.2). Otherwise,
+    as for ϱ_H and ϱ_T, this raises ValueError. Under correlation the estimator is biased.
+
+    Parameters
+    ----------
+    g
+        A function of the vector p, for N up to 14. Or, for any N, a polynomial's terms: the
+        mapping ``{(): 1, (0, 0, 2): -3}`` stands for 1 − 3 p₀² p₂.
+    pairs
+        N, the length of p.
+    vectorized
+        Whether g takes a stack (..., N), which saves 3^N calls.
+    """
+    if pairs < 1:
+        raise ValueError(f"pairs is {pairs}: there must be at least one pair of nodes")
+    if isinstance(g, Mapping):
+        return _from_terms(dict(g), pairs)
+    evaluate = functools.partial(_evaluate, g, vectorized)
+    probes = np.random.default_rng(0).random((_PROBES, pairs))
+    _check_quadratic(evaluate, probes)
+    if pairs > MOST_PAIRS:
+        raise ValueError(
+            f"a function g needs a table of 3^N values, so N is limited to {MOST_PAIRS}, not "
+            f"{pairs:,}: give the polynomial's terms as a mapping, which works for any N"
+        )
+    values = evaluate(np.indices((3,) * pairs, np.float16).reshape(pairs, -1).T / 2)
+    if not np.isfinite(values).all():
+        raise _none_exists("is not finite for some p in {0, ½, 1}^N")
+    means = _along_every_pair([_VALUES_TO_MEANS] * pairs, values)
+    expected = [_along_every_pair(_trinomials(p)[:, None, :], means).item() for p in probes]
+    if not np.allclose(evaluate(probes), expected, rtol=0, atol=_ROUNDING * np.abs(values).max()):
+        raise _none_exists("is not a polynomial of degree at most 2 in each p")
+    return ClassTable(means.reshape((3,) * pairs))
+
+
+def locally_best(g: Callable[[NDArray[np.float64]], Any], p: ArrayLike) -> ClassTable:
+    """The estimator of g with the least variance at `p`, **if the graphs are independent**.
+
+    It is chosen among all that are unbiased whenever μ is the mean of `p` (Section 4.8). Knowing μ
+    admits many of them, and the best depends on `p`, so there is no UMVUE. N is at most 4.
+    """
+    model = CorrelatedBernoulli(np.ravel(p), 0)
+    pairs, mean = model.pairs, model.mean_probability
+    if not 2 <= pairs <= MOST_PAIRS_WITH_KNOWN_MEAN or not 0 < mean < 1:
+        raise ValueError(
+            f"p has {pairs} entries and mean {mean:g}: it needs 2 to "
+            f"{MOST_PAIRS_WITH_KNOWN_MEAN} entries, and a mean strictly between 0 and 1"
+        )
+    # Unbiasedness at enough points of the hyperplane is unbiasedness on all of it.
+    shares = np.random.default_rng(0).dirichlet(np.ones(pairs), 8 * 3**pairs)
+    rarer = min(mean, 1 - mean)
+    offsets = rarer * (pairs * shares - 1)
+    offsets /= np.maximum(1, offsets.max(axis=1, keepdims=True) / (0.99 - rarer))
+    others = mean + offsets if mean <= 0.5 else mean - offsets
+    system, wanted = (
+        np.array([_class_probabilities(q) for q in others]),
+        _evaluate(g, False, others),
+    )
+    scale = np.linalg.norm(system, axis=0)
+    left, singular, right = np.linalg.svd(system / scale, full_matrices=False)
+    rank = 3**pairs - 2**pairs  # (Σp − Nμ) times any multilinear polynomial is zero there
+    unbiased = right[:rank].T @ (left[:, :rank].T @ wanted / singular[:rank]) / scale
+    if not np.allclose(system @ unbiased, wanted, rtol=0, atol=_ROUNDING * np.abs(wanted).max()):
+        raise _none_exists("is not, where μ is fixed, a polynomial of degree at most 2 in each p")
+    of_zero, root = (right[rank:] / scale).T, np.sqrt(_class_probabilities(model.p))
+    surplus, *_ = np.linalg.lstsq(root[:, None] * of_zero, root * unbiased)
+    return ClassTable((unbiased - of_zero @ surplus).reshape((3,) * pairs))
+
+
+def _from_terms(terms: dict[tuple[int, ...], float], pairs: int) -> Statistic:
+    """The columns of A⁻¹ say that (x + y)/2 estimates p, and x y estimates p²."""
+    by_length: dict[int, list[tuple[list[int], float]]] = {}
+    for term, coefficient in terms.items():
+        if not all(0 <= i < pairs for i in term):
+            raise ValueError(f"the term {term} names no pair: number them from 0 to {pairs - 1}")
+        powers = {i: term.count(i) for i in term}
+        if coefficient and max(powers.values(), default=0) > 2:
+            raise _none_exists(f"has degree over 2 in one p, in its term {term}")
+        factors = [i + pairs * (power > 1) for i, power in powers.items()]
+        by_length.setdefault(len(factors), []).append((factors, float(coefficient)))
+    groups = [tuple(map(np.array, zip(*group, strict=True))) for group in by_length.values()]
+
+    def estimator(x: Any, y: Any) -> Array:
+        backend, x, y = edge_vectors(x, y)
+        xp = backend.xp
+        _check_length(x, pairs)
+        x, y = xp.astype(x, xp.float64), xp.astype(y, xp.float64)
+        powers, total = xp.concat([(x + y) / 2, x * y], axis=-1), xp.zeros_like(x[..., 0])
+        for factors, coefficients in groups:
+            taken = (xp.take(powers, backend.asarray(column), axis=-1) for column in factors.T)
+            total = total + xp.sum(math.prod(taken, start=backend.asarray(coefficients)), axis=-1)
+        return total
+
+    return estimator
+
+
+def _evaluate(g: Callable[..., Any], vectorized: bool, points: Array) -> NDArray[np.float64]:
+    values = np.empty(len(points))
+    with np.errstate(all="ignore"):
+        for start in steps(range(0, len(points), _ROWS_AT_ONCE)):
+            some = points[start : start + _ROWS_AT_ONCE].astype(np.float64)
+            values[start : start + len(some)] = g(some) if vectorized else [g(p) for p in some]
+    return values
+
+
+def _check_quadratic(evaluate: Callable[[Array], Array], probes: NDArray[np.float64]) -> None:
+    """A quick refusal at any N: along each p, the third difference must vanish."""
+    for probe, pair in zip(probes, itertools.cycle(range(probes.shape[1]))):
+        line = np.tile(probe, (4, 1))
+        line[:, pair] = 0.05, 0.35, 0.65, 0.95
+        values = evaluate(line)
+        if not abs(np.diff(values, 3).item()) <= _ROUNDING * max(1e-3, np.abs(values).max()):
+            raise _none_exists(f"is not a polynomial of degree at most 2 in p[{pair}]")
+
+
+def _along_every_pair(matrices: Any, table: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The Kronecker product of `matrices`, times a flat table."""
+    for matrix in matrices:
+        table = (matrix @ table.reshape(3, -1)).T.ravel()
+    return table
+
+
+def _trinomials(p: NDArray[np.float64]) -> Array:
+    return point_chances(p, np.zeros(1)) * np.array([1.0, 2.0, 1.0])
+
+
+def _class_probabilities(p: NDArray[np.float64]) -> Array:
+    return functools.reduce(np.kron, _trinomials(p))
+
+
+def _check_length(x: Array, pairs: int) -> None:
+    if x.shape[-1] != pairs:
+        raise ValueError(f"unequal lengths: x has {x.shape[-1]:,} pairs, the estimator {pairs:,}")
+
+
+def _none_exists(reason: str) -> ValueError:
+    return ValueError(f"no unbiased estimator exists, because g {reason}")

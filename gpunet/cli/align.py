@@ -1,0 +1,70 @@
+"""``gpunet align A B``: the alignment strength of two network files."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+from gpunet.alignment import alignment_strength
+from gpunet.cli import Report
+from gpunet.cli.reading import add_reading_arguments, printable, read
+from gpunet.readers import read_network
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", metavar="A", help="a network file")
+    parser.add_argument("second", metavar="B", help="another, with the same names for its nodes")
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        action="append",
+        metavar="WEIGHT",
+        help="a weight above it is an edge (default: any but 0); give it twice for A and B",
+    )
+    parser.add_argument("--mask", metavar="FILE", help="a network of the pairs to compare")
+    parser.add_argument(
+        "--bipartite", action="store_true", help="the edges go from one kind of node to another"
+    )
+    parser.add_argument(
+        "--match",
+        action="store_true",
+        help="ignore the names, and find the alignment with SciPy's quadratic_assignment",
+    )
+    parser.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
+    parser.add_argument("--resamples", type=int, help="draws from the null (default: 999)")
+    parser.add_argument("--seed", type=int, help="the seed of those draws (default: a fresh one)")
+    parser.add_argument("--backend", help="auto, numpy or cupy")
+    add_reading_arguments(parser, directed=True)
+
+
+def run(args: argparse.Namespace) -> Report:
+    if args.match and args.bipartite:
+        raise ValueError("--match cannot keep two kinds of node apart: leave out --bipartite")
+    args.directed |= args.bipartite
+    paths = args.first, args.second
+    networks = [read(path, args) for path in paths]
+    result = alignment_strength(
+        *networks,
+        threshold=args.threshold,
+        mask=args.mask and read_network(args.mask, directed=args.directed),
+        bipartite=args.bipartite,
+        matcher=_match if args.match else None,
+        confidence=args.confidence,
+        n_resamples=args.resamples,
+        rng=args.seed,
+        backend=args.backend,
+    )
+    read_as = [f"{printable(p)}: {n.summary()}" for p, n in zip(paths, networks, strict=True)]
+    data = result.facts() | {"networks": [network.facts() for network in networks]}
+    return Report(data, "\n".join([*read_as, "", str(result), f"Seed: {result.seed}"]))
+
+
+def _match(first: Any, second: Any) -> Any:
+    """The FAQ algorithm, with isolated nodes added to the smaller graph."""
+    from scipy.optimize import quadratic_assignment
+
+    size = max(len(first), len(second))
+    a, b = (np.pad(matrix, (0, size - len(matrix))) for matrix in (first, second))
+    options: Any = {"maximize": True, "rng": np.random.default_rng(0)}
+    partners = quadratic_assignment(a, b, options=options).col_ind[: len(first)]
+    return np.where(partners < len(second), partners, -1)

@@ -1,0 +1,196 @@
+import itertools
+import json
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.stats import binomtest
+
+from gpunet import CorrelatedBernoulli, alignment_strength, balancing, get_backend
+from gpunet.alignment.graphs import read_graph
+from gpunet.alignment.interval import score_interval
+from gpunet.alignment.matching import rewired
+from gpunet.alignment.relabelling import relabelling_bound
+from gpunet.balancing.count_law import count_laws
+from gpunet.cli import main
+from gpunet_backends.portable.philox import Stream
+
+KINDS = {"undirected": {}, "directed": {"directed": True}, "bipartite": {"bipartite": True}}
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def draw(kind, n, p=0.4, rho=0.5, seed=0):
+    """Two adjacency matrices, and where their pairs are."""
+    pairs = {
+        "undirected": ~np.tri(n, dtype=bool),
+        "directed": ~np.eye(n, dtype=bool),
+        "bipartite": np.ones((n - 2, n - 1), bool),
+    }[kind]
+    graphs = np.zeros((2, *pairs.shape), int)
+    graphs[:, pairs] = CorrelatedBernoulli(p, rho, pairs=pairs.sum()).sample(rng=seed)
+    return *(graphs | graphs.mT if kind == "undirected" else graphs), pairs
+
+
+def all_overlaps(kind, g, h, pairs):
+    rows, columns = (list(itertools.permutations(range(size))) for size in g.shape)
+    moves = itertools.product(rows, columns) if kind == "bipartite" else ((r, r) for r in rows)
+    return np.array([(g * h[np.ix_(*move)])[pairs].sum() for move in moves])
+
+
+def test_wild_birds(networks, capsys):
+    paths = [str(networks / f"aves-wildbird-network-{period}.edges") for period in (5, 6)]
+    assert main(["align", *paths, "--json", "--seed", "0"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert [found[key] for key in ("nodes", "pairs", "common_edges")] == [124, 7626, 1819]
+    assert (found["edges"], found["disagreements"]) == ([2216, 2511], 1089)
+    assert [found[key] for key in ("estimate", "plain", "balanced", "modified")] == pytest.approx(
+        [0.666736331, 0.666736331, 0.666160698, 0.666160698], abs=1e-9
+    )
+    assert ([len(names) for names in found["left_out"]], found["pvalue"]) == ([21, 25], 0.001)
+    assert main(["align", *paths]) == 0
+    assert "differ by more than the model allows" in capsys.readouterr().out
+
+
+@every_kind
+@pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
+def test_strengths_are_those_of_the_edge_vectors(kind, form, strengths):
+    g, h, pairs = draw(kind, 20)
+    mask, _, _ = draw(kind, 20, p=0.1, seed=1)
+    for options, kept in (({}, pairs), ({"mask": form(mask)}, pairs & (mask == 1))):
+        found = alignment_strength(form(g), form(h), **KINDS[kind], **options, n_resamples=9)
+        x, y = g[kept], h[kept]
+        assert [found.plain, found.balanced, found.modified] == [s(x, y) for s in strengths]
+        sign_test = binomtest(np.sum(x > y), np.sum(x != y))
+        assert found.density_pvalue == pytest.approx(sign_test.pvalue)
+        assert found.interval.low < found.estimate == found.modified < found.interval.high
+
+
+def test_names_thresholds_and_a_named_mask():
+    g = [("a", "b", 3.0), ("b", "c", 1.0), ("c", "d", 2.0), ("d", "only g", 9.0)]
+    h = [("only h", "d", 90.0), ("d", "c", 10.0), ("b", "a", 30.0), ("a", "c", 20.0)]
+    found = alignment_strength(g, h, threshold=(1, 10))
+    assert (found.pairs, found.edges, found.common_edges) == (6, (2, 2), 1)
+    assert found.left_out == (["only g"], ["only h"])
+    found = alignment_strength(g, h, mask=[("c", "b"), ("a", "b"), ("a", "z")])
+    assert (found.pairs, found.edges, found.common_edges) == (2, (2, 1), 1)
+
+
+def test_bipartite_edge_lists():
+    g = [("bee", "rose"), ("bee", "iris"), ("fly", "iris"), ("ant", "iris")]
+    h = [("fly", "rose"), ("bee", "rose"), ("bee", "iris")]
+    found = alignment_strength(g, h, bipartite=True)
+    assert (found.pairs, found.edges, found.common_edges) == (4, (3, 3), 2)
+    assert found.left_out == (["ant"], [])
+
+
+@every_kind
+def test_pvalue_and_its_bound_against_every_relabelling(backend, kind):
+    g, h, pairs = draw(kind, 6, seed=4)
+    overlaps = all_overlaps(kind, g, h, pairs)
+    observed, tail = overlaps[0], np.mean(overlaps >= overlaps[0])
+    found = alignment_strength(g, h, **KINDS[kind], n_resamples=20_000, rng=0, backend=backend)
+    assert found.pvalue == pytest.approx(tail, abs=4 * np.sqrt(tail / 20_000))
+    on_cpu = alignment_strength(g, h, **KINDS[kind], n_resamples=50, rng=0)
+    np.testing.assert_array_equal(found.null_distribution[:50], on_cpu.null_distribution)
+    graphs = (read_graph(m, None, kind == "directed", kind == "bipartite") for m in (g, h))
+    cantelli = overlaps.var() / (overlaps.var() + (observed - overlaps.mean()) ** 2)
+    assert tail <= relabelling_bound(*graphs, int(observed)) == pytest.approx(cantelli)
+
+
+def test_masked_pairs_play_no_part_and_the_test_keeps_its_size():
+    mask, _, _ = draw("undirected", 16, p=0.7, seed=999)
+    pvalues = []
+    for seed in range(100):
+        g, h, _ = draw("undirected", 16, rho=0, seed=seed)
+        pvalues.append(alignment_strength(g, h, mask=mask, n_resamples=39, rng=seed).pvalue)
+    assert np.mean(np.array(pvalues) <= 0.1) <= 0.13
+    same = alignment_strength(g * mask, h | 1 - mask, mask=mask, n_resamples=39, rng=seed)
+    assert same.pvalue == pvalues[-1]
+
+
+def test_large_sparse_graphs_get_a_bound():
+    n = 200_000
+    ring, skips = (sparse.eye_array(n, k=k) + sparse.eye_array(n, k=-k) for k in (1, 2))
+    found = alignment_strength(ring, ring + skips)
+    assert (found.pairs, found.common_edges) == (n * (n - 1) // 2, n - 1)
+    assert (found.null, found.headline) == ("relabelling bound", "plain")
+    assert found.pvalue < 1e-9
+    assert "This is a bound" in str(found)
+
+
+@pytest.mark.parametrize("equal", [True, False])
+@pytest.mark.parametrize("mean", [0.02, 0.05, 0.5])
+@pytest.mark.parametrize("rho", [0, 0.05, 0.5, 0.9, 0.99])
+def test_exact_coverage_and_width_of_the_interval(equal, mean, rho):
+    model = CorrelatedBernoulli(mean if equal else np.linspace(0, 2 * mean, 435), rho, nodes=30)
+    (law,) = count_laws(get_backend("numpy"), [model])
+    classes, (chances,) = law.classes()
+    kept = (chances > 1e-6) & (classes.first > 0)
+    half, chances = classes.disagreements[kept] / 2, chances[kept]
+    low, high = score_interval(type(classes)(classes.both[kept], half, half, 435), 0.95)
+    assert chances @ ((low <= model.total_correlation) & (model.total_correlation <= high)) >= 0.945
+    if equal and (435 * model.distinct_chances()[0] * [1, 2, 1]).min() > 20:
+        needed = (
+            2 * 1.96 * balancing.exact_moments(model, balancing.modified_strength).variance ** 0.5
+        )
+        assert chances @ (high - low) <= 1.1 * needed
+
+
+def test_a_matcher_is_judged_against_what_it_finds_in_unrelated_graphs(tmp_path, capsys):
+    g, h, _ = draw("undirected", 40, rho=0)
+    order = np.random.default_rng(0).permutation(40)
+    for name, matrix in {"g": g, "unrelated": h, "same": g[order][:, order]}.items():
+        np.save(tmp_path / name, matrix)
+
+    def align(other):
+        paths = [str(tmp_path / f"{name}.npy") for name in ("g", other)]
+        assert main(["align", *paths, "--match", "--resamples=19", "--seed=0", "--json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    unrelated, same = align("unrelated"), align("same")
+    assert unrelated["null_mean"] == pytest.approx(unrelated["plain"], abs=0.08)
+    assert unrelated["plain"] > 0.25
+    assert unrelated["pvalue"] > 0.05
+    assert (same["plain"], same["pvalue"], same["interval"]) == (1, 0.05, None)
+
+
+@every_kind
+@pytest.mark.parametrize("p", [0.1, 0.95])
+def test_rewiring_keeps_the_degrees_and_little_else(kind, p):
+    g, _, pairs = draw(kind, 60, p=p)
+    graph = read_graph(g, None, kind == "directed", kind == "bipartite")
+    h = rewired(graph, Stream(0, 0), 0).edges.toarray()
+    for axis in (0, 1):
+        np.testing.assert_array_equal(h.sum(axis), g.sum(axis))
+    assert h[pairs].sum() == g[pairs].sum()
+    assert abs(balancing.strength(g[pairs], h[pairs])) < 0.15
+
+
+def test_two_empty_graphs():
+    found = alignment_strength(np.zeros((4, 4)), np.zeros((4, 4)))
+    assert (found.estimate, found.interval, found.pvalue) == (0, (0, 1), 1)
+    assert "empty or complete" in str(found)
+
+
+SQUARE = 1 - np.eye(3)
+
+
+@pytest.mark.parametrize(
+    ("g", "h", "options", "message"),
+    [
+        ([("a", "b")], [("c", "d")], {}, "no nodes in common"),
+        ([("a", "b")], [("b", "d")], {}, "only one node in common"),
+        ([("0", "1"), ("1", "2")], SQUARE, {}, "only some nodes in common"),
+        (SQUARE, 1 - np.eye(4), {}, "neither names its nodes"),
+        (SQUARE, SQUARE, {"mask": np.zeros((3, 3))}, "no pair to compare"),
+        (SQUARE, SQUARE, {"mask": np.ones((4, 4))}, "the mask has shape"),
+        (SQUARE, SQUARE, {"confidence": 95}, "between 0 and 1"),
+        (SQUARE, SQUARE, {"n_resamples": 0}, "ask for 1 to"),
+        (SQUARE, SQUARE, {"threshold": np.nan}, "NaN"),
+        (SQUARE, SQUARE, {"matcher": lambda a, b: [0, 0, 1]}, "a different row number"),
+        ([(1, 1), (1, 2)], [(1, 2)], {"bipartite": True}, "cannot be told apart"),
+    ],
+)
+def test_bad_input(g, h, options, message):
+    with pytest.raises(ValueError, match=message):
+        alignment_strength(g, h, **options)
