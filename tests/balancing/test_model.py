@@ -86,7 +86,7 @@ def test_bad_parameters(p, rho, options, message):
 
 
 def test_too_much_to_draw():
-    with pytest.raises(ValueError, match="draw fewer"):
+    with pytest.raises(MemoryError, match="draw fewer"):
         CorrelatedBernoulli(0.5, nodes=1000).sample(10**9)
     with pytest.raises(ValueError, match="at most 268,435,456"):
         simulate(CorrelatedBernoulli(0.5, nodes=10**6), balancing.strength, 1)
