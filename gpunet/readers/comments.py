@@ -42,10 +42,10 @@ def without_comments(text: str, reading: Reading) -> tuple[str, tuple[str, ...]]
         body = _COMMENT.sub("", body)
     second_row = body[:100_000].split("\n", 2)[:2][-1]
     for comment in above + among:
-        if re.match(r"#[^\W\d]", comment) and _looks_like(comment, second_row):
+        if re.match(r"[#%][^\W\d]", comment) and _looks_like(comment, second_row):
             raise ValueError(
                 f"the line {quoted([comment])} could be a comment or an edge: "
-                "put a space after the # of a comment, or quotes around a name"
+                "put a space after the mark that opens a comment, or quotes around a name"
             )
     return body, tuple(above)
 
@@ -77,5 +77,6 @@ def _words(line: str) -> list[str]:
 
 def _looks_like(comment: str, row: str) -> bool:
     words, cells = _words(comment), _words(row)
-    same_kinds = list(map(is_number, words)) == list(map(is_number, cells))
+    # Past the first cell, which could be a spreadsheet's #REF! among numbers.
+    same_kinds = list(map(is_number, words[1:])) == list(map(is_number, cells[1:]))
     return len(words) > 1 and same_kinds and not find_ends(words)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, blank, numbers, texts
+from .cells import Cells, blank, texts
 from .delimited import split
+from .numerals import numbers
 from .reading import Reading, quoted
 
 Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64] | None]

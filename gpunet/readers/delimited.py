@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -64,7 +64,10 @@ def split(text: str, delimiter: str) -> list[Cells]:
     """The columns of `text`, as strings. Rows that end early are padded with `ABSENT`."""
     if delimiter == " ":
         text = _single_spaced(text)
-    with parsing("text"):
+    with parsing("delimited text"):
+        if '"' in text and text.count('"') % 2:
+            # A quote that is never closed would swallow the rest of the file.
+            deque(csv.reader(_lines(text), delimiter=delimiter, strict=True), maxlen=0)
         # Arrow is ten times faster, but needs equal rows and quotes that open their cells.
         if '"' not in text or (delimiter == " " or f'{delimiter} "' not in text):
             width = len(next(rows(filter(str.strip, _lines(text)), delimiter), [""]))
@@ -72,7 +75,7 @@ def split(text: str, delimiter: str) -> list[Cells]:
                 return _split_regular(text, delimiter, width)
         ragged = [row for row in rows(_lines(text), delimiter) if row not in ([], [""])]
     width = max(map(len, ragged), default=1)
-    check_size(width * len(ragged), "stored numbers")
+    check_size(width * len(ragged), "cells in uneven rows")
     regular = io.StringIO()
     csv.writer(regular).writerows(row + [ABSENT] * (width - len(row)) for row in ragged)
     return _split_regular(regular.getvalue() or '""\n', ",", width)
@@ -83,7 +86,11 @@ def _split_regular(text: str, delimiter: str, width: int) -> list[Cells]:
     table = pyarrow.csv.read_csv(
         pa.py_buffer(text.encode()),
         pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values='"' in text),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values='"' in text,
+            invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+        ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     if delimiter != " " and (" " in text or "\xa0" in text or (delimiter != "\t" and "\t" in text)):
@@ -121,6 +128,8 @@ def _tabs_are_spaces(by_tabs: list[list[str]], by_spaces: list[list[str]]) -> bo
     spaced = [cell for row in by_tabs[1:] for cell in row if " " in cell]
     if spaced and all(is_number(word) for cell in spaced for word in cell.split()):
         return True
+    if not all(map(all, by_tabs[1:])):
+        return False
     return _regularity(by_tabs[1:]) < _regularity(by_spaces[1:]) == len(by_spaces) - 1
 
 

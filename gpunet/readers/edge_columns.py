@@ -6,6 +6,7 @@ from dataclasses import replace
 from .cells import ABSENT, is_number, is_text, matches, texts
 from .comments import commented_header
 from .headings import choose_weight, find_ends, find_named, is_label, is_time, is_weight, plain
+from .names import tidy_names
 from .reading import Reading, option, quoted
 from .table import Table
 
@@ -69,7 +70,7 @@ def find_weight_column(
     """The column of weights. Some formats fix it: then `third_is_weight`."""
     names = column_names(table)
     others = [at for at in range(len(names)) if at not in ends and not is_row_index(table, at)]
-    numeric = [at for at in others if _holds_amounts(table.head[at])]
+    numeric = [at for at in others if _holds_amounts(table.sample(at))]
     if table.header is None:
         # Columns before the nodes are a contact list's times.
         numeric = [at for at in numeric if at > min(ends)]
@@ -87,7 +88,7 @@ def find_weight_column(
         )
     if weight is None or reading.weight is not None or is_weight(names[weight]):
         return weight
-    if holds_times(table.head[weight]):
+    if holds_times(table.sample(weight)):
         raise ValueError(
             f"column {names[weight]!r} looks like times: ignore it with "
             f"{option('weight', 'none')}, or use it with {option('weight', names[weight])}"
@@ -127,7 +128,7 @@ def _starts_with_header(table: Table, reading: Reading) -> bool:
     usual = any(is_time(name) or is_weight(name) or is_label(name) for name in top if name[1:])
     if find_ends(top) or numbered_pair or usual or wanted & set(map(plain, top)):
         return True
-    if len(table) == 1 or commented_header(table.comments, len(top)):
+    if any(map(is_number, top)) or commented_header(table.comments, len(top)):
         return False
     raise ValueError(
         f"the first row ({quoted(top)}) could be a header or an edge, as its names occur "
@@ -154,7 +155,7 @@ def _holds_amounts(cells: list[str]) -> bool:
 
 def _nodes_come_second(table: Table, first: int) -> bool:
     """Whether the two columns after `first` are more alike than `first` and its neighbour."""
-    a, b, c = (texts(column[:_SAMPLE_ROWS]) for column in table.columns[first : first + 3])
+    a, b, c = (tidy_names(texts(cells[:_SAMPLE_ROWS])) for cells in table.columns[first:][:3])
     if holds_times(a) and not holds_times(b):
         return True
     if not any(map(is_text, a[:50])) and all(map(is_text, filter(None, b[:50] + c[:50]))):

@@ -1,10 +1,11 @@
 """A table read as an edge list."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from .cells import blank, encode_names, joined, matches, numbers, texts
+from .cells import blank, joined, matches, texts
 from .comments import Declared, declarations
 from .edge_columns import (
     column_names,
@@ -15,6 +16,8 @@ from .edge_columns import (
     with_header,
 )
 from .headings import is_time, plain
+from .names import encode_names
+from .numerals import numbers
 from .reading import Reading, option, quoted
 from .records import Edges, numbered
 from .sizes import check_size
@@ -41,6 +44,7 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
 
     codes, nodes = encode_names(joined(table.columns[end] for end in ends))
     sources, targets = codes.reshape(2, -1)
+    _check_strays(nodes, sources, targets, [names[end] for end in ends] if table.header else [])
     weights = np.ones(len(table))
     if weight is not None:
         weights, wrong = numbers(table.columns[weight], reading)
@@ -58,7 +62,7 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
                 f"it, and list isolated nodes with {option('nodes', 'FILE')}"
             )
 
-    unused = [at for at in range(len(names)) if at not in (*ends, weight) and any(table.head[at])]
+    unused = [at for at in range(len(names)) if at not in (*ends, weight) and table.sample(at)]
     kinds = next((at for at in unused if _holds_directions(table, at)), None)
     unused = [at for at in unused if at != kinds and not is_row_index(table, at)]
     if unused:
@@ -81,19 +85,28 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     return _as_declared(edges, declared)
 
 
+def _check_strays(nodes: list[str], sources: Any, targets: Any, headings: list[str]) -> None:
+    """Refuse a header that is repeated among the rows, as in joined files, and a row of dashes."""
+    for source, target in filter(None, [headings, *([rule] * 2 for rule in ("-", "--", "---"))]):
+        if source not in nodes or target not in nodes or source.isdecimal():
+            continue
+        if ((sources == nodes.index(source)) & (targets == nodes.index(target))).any():
+            raise ValueError(f"the row ({quoted([source, target])}) is no edge: remove it")
+
+
 def _row(table: Table, row: np.integer) -> str:
     return f"({quoted([texts(column[row : row + 1])[0] for column in table.columns], 6)})"
 
 
 def _holds_directions(table: Table, column: int) -> bool:
     """Whether this is Gephi's column that says Directed or Undirected."""
-    return {plain(cell) for cell in table.head[column] if cell} <= {"directed", "undirected"}
+    return set(map(plain, table.sample(column))) <= {"directed", "undirected"}
 
 
 def _may_be_time(table: Table, column: int) -> bool:
     if table.header is None:
-        return table.head[column][0][:1].isdecimal()
-    return is_time(table.header[column]) or holds_times(table.head[column])
+        return table.sample(column)[0][0].isdecimal()
+    return is_time(table.header[column]) or holds_times(table.sample(column))
 
 
 def _as_declared(edges: Edges, declared: Declared) -> Edges:

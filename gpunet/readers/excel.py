@@ -17,11 +17,11 @@ from .table import Table
 
 
 def read_workbook(file: IO[bytes], reading: Reading) -> Table:
-    """The table on the one sheet that has cells, or on the sheet that the user names."""
+    """The table on the one sheet that has one, or on the sheet that the user names."""
     # openpyxl warns of styles and extensions that it skips.
     with warnings.catch_warnings(action="ignore"):
         with parsing("Excel"), closing(openpyxl.load_workbook(file, read_only=True)) as book:
-            names = [sheet.title for sheet in book.worksheets if _has_cells(sheet)]
+            names = [sheet.title for sheet in book.worksheets if _has_table(sheet)]
         name = choose_part(names, "sheet", reading)
         rows = _rows(file, name, results=False)
         if any(str(cell).startswith("=") for row in rows for cell in row):
@@ -40,9 +40,10 @@ def read_workbook(file: IO[bytes], reading: Reading) -> Table:
     return read_delimited(text.getvalue(), replace(reading, delimiter="\t"))
 
 
-def _has_cells(sheet: Any) -> bool:
+def _has_table(sheet: Any) -> bool:
+    """Whether a sheet has cells side by side, as a sheet of notes does not."""
     sheet.reset_dimensions()
-    return any(cell is not None for row in islice(sheet.values, 1000) for cell in row)
+    return any(len(row) - row.count(None) > 1 for row in islice(sheet.values, 1000))
 
 
 def _rows(file: IO[bytes], name: str, *, results: bool) -> list[list[Any]]:

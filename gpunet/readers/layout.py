@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from .cells import is_text, texts, tidy_names
+from .cells import is_text, texts
 from .comments import declarations
 from .edge_table import read_edges
 from .matrix_table import find_square, read_square
+from .names import tidy_names
 from .reading import Reading, option
 from .records import Edges, Matrix
 from .table import Table

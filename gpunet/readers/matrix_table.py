@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .cells import Cells, blank, is_number, is_text, joined, matches, numbers, texts, tidy_names
+from .cells import Cells, blank, is_number, is_text, joined, matches, texts
 from .headings import find_ends, plain
 from .labels import are_counters, column_order
+from .names import tidy_names
+from .numerals import numbers
 from .reading import Reading, option, quoted
 from .records import Matrix, numbered, pair
 from .table import Table
@@ -46,7 +48,11 @@ def find_square(table: Table, reading: Reading) -> Square | None:
     # Empty rows may pad a matrix, but a long table is ruled out without reading it.
     if len(table) > 3 * width + 50 and not blank(table.columns[1][3 * width + 50 :]).all():
         return None
-    if square := _labelled(table.without_empty_margins(), reading):
+    # Under R's short header, an empty last column may still belong to a node.
+    square = _labelled(table.without_empty_margins(right=False), reading)
+    if not square or not square.certain:
+        square = _labelled(table.without_empty_margins(), reading)
+    if square and not (square.under_numbers and table.is_empty(0)):
         return square
     if table.header is not None or reading.header:
         return None
@@ -116,8 +122,9 @@ def _labelled(table: Table, reading: Reading) -> Square | None:
             return Square(columns[1:], rows, left if are_counters(top) else top)
         if len(top) == len(left) > 1 and are_counters(top):
             return Square(columns[1:], rows)
-        if len(top) > 2 and (set(top) & set(left)) and any(map(is_text, top)):
-            raise _mismatch(left, top)
+    shared = len(set(top) & set(left) - {""})
+    if len(top) > 2 and shared > (0 if body_is_numeric else 2) and all(map(is_text, top)):
+        raise _mismatch(left, top)
     if body_is_numeric and all(header) and len(header) > 2 and not all(map(is_text, left)):
         rows = rows if len(rows) >= len(header) else np.arange(len(table))
         whole = all(map(str.isdecimal, header)) and len(set(header)) == len(header)
@@ -132,9 +139,10 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
     labels = square.nodes or []
     if not all(map(str.isdecimal, labels)):
         return False
-    increasing = len(labels) > 3 and all(int(a) < int(b) for a, b in pairwise(labels))
+    in_order = all(int(a) < int(b) for a, b in pairwise(labels))
+    increasing = in_order and len(labels) > (3 if are_counters(labels) else 6)
     if is_number(corner):
-        if not increasing or len(labels) < 6:
+        if not increasing:
             return False
     elif (
         square.diagonal() != {corner}
@@ -179,9 +187,10 @@ def _bare(table: Table, reading: Reading) -> Square | None:
     core = filled[np.ix_(rows, columns)]
     if not (core | np.eye(len(rows), len(columns), dtype=bool)).all():
         # Where a blank is a zero, an empty row or column is a node's: keep those that fit.
-        n = max(rows[-1], columns[-1], min(filled.shape) - 1) + 1
-        if n <= min(filled.shape):
-            rows = columns = np.arange(n)
+        n = min(filled.shape)
+        top, left = max(0, rows[-1] + 1 - n), max(0, columns[-1] + 1 - n)
+        if top <= rows[0] and left <= columns[0]:
+            rows, columns = np.arange(top, top + n), np.arange(left, left + n)
     if len(rows) != len(columns) or len(rows) < 2:
         return None
     square = Square([table.columns[at] for at in columns], rows)

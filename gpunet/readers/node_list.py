@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .cells import is_text, texts, tidy_names
+from .cells import is_text, texts
 from .comments import without_comments
 from .delimited import find_delimiter, split
 from .headings import plain
+from .names import tidy_names
 from .reading import Reading
 from .table import HEAD_ROWS
 from .text import decoded, opened

@@ -7,9 +7,9 @@ import re
 
 import numpy as np
 
-from .cells import tidy_names
 from .coordinates import Entries, read_coordinates, read_values
 from .delimited import rows, split
+from .names import tidy_names
 from .reading import Reading, parsing, quoted
 from .records import Edges, numbered
 from .sizes import check_size

@@ -4,6 +4,7 @@ LIMITS = {
     "nodes": 10_000_000,
     "stored numbers": 900_000_000,  # A dense matrix of 30,000 nodes.
     "spreadsheet cells": 50_000_000,
+    "cells in uneven rows": 50_000_000,
     "bytes of text": 2_000_000_000,
 }
 

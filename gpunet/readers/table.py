@@ -35,23 +35,34 @@ class Table:
         """The first cell of each column."""
         return [cells[0] for cells in self.head]
 
+    def sample(self, column: int) -> list[str]:
+        """The first cells of a column that are not blank, however far down they start."""
+        cells = self.head[column]
+        if not any(cells) and len(self):
+            cells = texts(
+                self.columns[column][int(blank(self.columns[column]).argmin()) :][:HEAD_ROWS]
+            )
+        return list(filter(None, cells))
+
     def is_empty(self, column: int) -> bool:
         """Whether a column has neither a heading nor a value."""
-        if any(self.head[column]) or (self.header and self.header[column]):
-            return False
-        return bool(blank(self.columns[column]).all())
+        return not (self.sample(column) or (self.header and self.header[column]))
 
     def under_first_row(self) -> Self:
         """The table with its first row as the header."""
         rest = [column[1:] for column in self.columns]
         return replace(self, columns=rest, header=self.first_row, may_have_header=False)
 
-    def without_empty_margins(self) -> Self:
-        """The table without the empty columns on its left and right."""
+    def without_empty_margins(self, *, right: bool = True) -> Self:
+        """The table without the empty rows above it, and the empty columns on either side."""
+        rows = enumerate(zip(*self.head, strict=True))
+        if self.header is None and (above := next((at for at, row in rows if any(row)), 0)):
+            rest = [column[above:] for column in self.columns]
+            return replace(self, columns=rest).without_empty_margins(right=right)
         start, stop = 0, len(self.columns)
         while start < stop and self.is_empty(start):
             start += 1
-        while start < stop and self.is_empty(stop - 1):
+        while right and start < stop and self.is_empty(stop - 1):
             stop -= 1
         if stop - start == len(self.columns):
             return self

@@ -19,21 +19,25 @@ def count_titles(rows: list[list[str]]) -> int:
         if not numeric:
             return len(row) == width and sum(map(bool, row)) > 1
         cells = [row[column] for column in numeric if column < len(row)]
-        return any(map(is_number, cells)) and 2 * sum(map(is_text, cells)) <= len(cells)
+        return any(map(is_number, cells)) and 4 * sum(map(is_text, cells)) <= len(cells)
 
     first = next((at for at in filled if is_data(rows[at])), filled[0])
     start = next((at for at in filled[:20] if _is_header(rows[at], width)), None)
     if start is None:
-        above = [at for at in filled if at < first and _could_be_header(rows[at], width)]
-        start = above[-1] if above else first
-        # In a labelled matrix the first rows can be blank but for their labels.
-        start = next((at for at in above if rows[start][0] in rows[at][1:]), start)
+        labels = [row[0] for row in rows[first : first + 3] if row and row[0]]
+        above = [at for at in filled if at < first and sum(map(bool, rows[at])) > 1]
+        # A matrix's header repeats its row labels, and R's is a cell short of rows that it numbers.
+        widths = (width - 1, width) if width > 3 and labels == ["1", "2", "3"] else (width,)
+        headers = [at for at in above if set(labels) & set(rows[at][1:]) and is_text(labels[0])]
+        headers = headers[:1] or [at for at in above if _fits(rows[at], widths)]
+        start = headers[-1] if headers else first
 
     # A row that names a node of the table is a row of the table, however faulty.
     nodes = {cell for row in rows[start + 1 :] for cell in row[:2] if cell}
     titles = [at for at in filled if at < start]
     start = next((at for at in titles if _is_faulty_row(rows[at], nodes)), start)
-    return start if start > filled[0] else 0
+    # Empty rows stay: one may be the first row of a triangle.
+    return max((at + 1 for at in titles if at < start), default=0)
 
 
 def _holds_numbers(rows: list[list[str]], column: int) -> bool:
@@ -46,8 +50,9 @@ def _is_header(row: list[str], width: int) -> bool:
     return bool(named) and width - 1 <= len(row) <= width + 1
 
 
-def _could_be_header(row: list[str], width: int) -> bool:
-    return len(row) >= width - 1 and sum(map(bool, row)) > 1
+def _fits(row: list[str], widths: tuple[int, ...]) -> bool:
+    """Whether a row is as wide as a header, or wider but with the blank corner of one."""
+    return len(row) in widths or (len(row) > widths[-1] and not all((row[0], row[-1])))
 
 
 def _is_faulty_row(row: list[str], nodes: set[str]) -> bool:

@@ -75,7 +75,7 @@ def test_asymmetry_from_rounding_is_averaged(read):
 
 
 def test_node_list_names_the_rows(read):
-    assert read(BARE, nodes="w x y z".split()).nodes == tuple("wxyz")
+    assert read(BARE, nodes=list("wxyz")).nodes == tuple("wxyz")
     with pytest.raises(ValueError, match="2 names for the 4 rows"):
         read(BARE, nodes=["w", "x"])
 

@@ -23,7 +23,7 @@ def saved(save, *args, **kwargs):
 
 
 OVERSIZED = {
-    "matrix market": "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 1\n1 2 3",
+    "matrix market": "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 0",
     "dense matrix market": "%%MatrixMarket matrix array real general\n100000 100000\n1\n",
     "pajek": "*Vertices 1000000000\n*Edges\n1 2\n",
     "konect": "% sym\n% 1 1000000000 1000000000\n1 2\n",
