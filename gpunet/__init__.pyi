@@ -1,14 +1,15 @@
 from . import balancing as balancing
-from .alignment import alignment_strength as alignment_strength
 from . import laws as laws
+from .alignment import alignment_strength as alignment_strength
 from .backends import available_backends as available_backends
 from .backends import get_backend as get_backend
 from .backends import register_backend as register_backend
 from .inference.asymptotic import asymptotic_test as asymptotic_test
+from .inference.permutation import permutation_test as permutation_test
 from .inference.power import power as power
 from .inference.tracy_widom import tracy_widom as tracy_widom
-from .models.wsbm import WSBM as WSBM
 from .models.correlated import CorrelatedBernoulli as CorrelatedBernoulli
+from .models.wsbm import WSBM as WSBM
 from .network import Network as Network
 from .readers import read_network as read_network
 from .simulation import simulate as simulate

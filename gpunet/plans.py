@@ -2,16 +2,37 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.batches import run_in_batches
-from gpunet_backends import Array, Backend
+from gpunet_backends import Array, Backend, choose_backend, get_backend
+from gpunet_backends.memory import require_memory
 
 # Long enough to hide the cost of starting a batch, short enough for Ctrl-C to feel immediate.
 _SECONDS_PER_BATCH = 0.03
+_MOST_REPLICATES = 10**13
+
+
+def replicate_range(replicates: int | range) -> range:
+    """The replicate numbers that a count, or a range of them, stands for."""
+    if isinstance(replicates, Real) and replicates >= 1 and float(replicates).is_integer():
+        replicates = range(int(replicates))
+    if not (
+        isinstance(replicates, range)
+        and replicates.step == 1
+        and 0 <= replicates.start < replicates.stop <= 2**64
+    ):
+        raise ValueError(
+            f"replicates is {replicates!r}: give a positive whole number, "
+            "or a range of consecutive replicate numbers below 2**64"
+        )
+    if replicates.stop - replicates.start > _MOST_REPLICATES:
+        raise ValueError(f"one call takes at most {_MOST_REPLICATES:.0e} replicates: ask for fewer")
+    return replicates
 
 
 @dataclass(frozen=True)
@@ -24,10 +45,20 @@ class Plan:
     """The device memory that one more replicate in a batch takes."""
     bind: Callable[[Backend], Callable[[Array], Array]]
     """For a backend, the function from uint64 replicate numbers to (replicates, statistics)."""
+    calls_user_code: bool = False
+    """Users' functions may know only NumPy, so ``"auto"`` keeps them off the GPU."""
+
+    def backend(self, choice: str | Backend | None, replicates: int) -> Backend:
+        """The backend for this many replicates."""
+        return choose_backend(
+            choice, seconds=0 if self.calls_user_code else self.seconds * replicates
+        )
 
     def run(self, backend: Backend, replicates: range, columns: int) -> NDArray[Any]:
         """The statistics of `replicates` on the host: (replicates, columns) float64."""
         xp, evaluate = backend.xp, self.bind(backend)
+        job, host = f"keeping {len(replicates):,} results", get_backend("numpy")
+        require_memory(host, 8 * len(replicates) * columns, job, "run ranges of replicates in turn")
         values = np.empty((len(replicates), columns))
 
         def fill(part: slice) -> None:

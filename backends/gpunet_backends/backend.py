@@ -37,6 +37,9 @@ class Backend:
     speed = 1.0
     """Roughly how many CPU cores one worker is worth. It sizes batches, never results."""
 
+    fast_dtype: type[np.floating[Any]] = np.float64
+    """What the fused primitives round each weight to."""
+
     def __init__(
         self,
         name: str,

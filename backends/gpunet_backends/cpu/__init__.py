@@ -24,6 +24,8 @@ _TUNED = {
     "fused_sums": "gpunet_backends.cpu.cycles:fused_sums",
     "top_eigenvalue": "gpunet_backends.cpu.spectrum:top_eigenvalue",
     "fused_spectrum": "gpunet_backends.cpu.spectrum:fused_spectrum",
+    "sparse_triangle_sum": "gpunet_backends.cpu.sparse:sparse_triangle_sum",
+    "sparse_square_sum": "gpunet_backends.cpu.sparse:sparse_square_sum",
 }
 
 

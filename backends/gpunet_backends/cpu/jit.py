@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,3 +21,17 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A part of a kernel, compiled into its caller so that the caller's loop can vectorise."""
     return cast(F, numba.njit(inline="always")(function))
+
+
+def by_type(kernels: dict[type, Any]) -> Callable[..., None]:
+    """One of `kernels`, by the class of the first argument. Only those used get compiled."""
+
+    def dispatch(*arguments: Any) -> None:
+        kernels[type(arguments[0])](*arguments)
+
+    def compiled(*types: Any) -> Callable[..., None]:
+        chosen = kernels[types[0].instance_class]
+        return lambda *arguments: chosen(*arguments)
+
+    overload(dispatch, strict=False)(compiled)
+    return dispatch

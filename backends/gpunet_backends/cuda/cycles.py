@@ -1,0 +1,87 @@
+"""`portable.cycles` on tensor cores: in shared memory where a network fits, else by tiles."""
+
+import numpy as np
+
+from gpunet_backends.backend import Array, Backend
+from gpunet_backends.cuda.compiler import Kernel
+from gpunet_backends.cuda.launch import BLOCK_BYTES, Gpu, Teams, block_rows, current_gpu, triangular
+from gpunet_backends.cuda.sources import KINDS, DeviceSource, on_device
+from gpunet_backends.memory import in_parts
+from gpunet_backends.portable import cycles as portable
+from gpunet_backends.portable.cycles import SQUARE_SUMS, TRIANGLE_SUMS, FusedSums, RawSums
+from gpunet_backends.portable.sources import Source
+
+_THREADS = {False: 768, True: 640}  # the sums for squares take more registers
+_STAGES_BYTES = 3 * 8 * BLOCK_BYTES
+
+# Tensor cores truncate. Resident products add up to 26 steps on them; tiled ones with squares, 2.
+_RESIDENT_ROUNDOFF, _TILED_ROUNDOFF = 4e-6, 6e-7
+
+
+def _resident_kernel(kind: int, squares: bool) -> Kernel:
+    macros = ("SOURCE", kind), ("SQUARES", squares), ("THREADS", _THREADS[squares])
+    return Kernel("resident_sums.cu", "resident_sums", macros)
+
+
+def _tiled_kernels(squares: bool) -> list[Kernel]:
+    functions = "tiled_strengths", "tiled_products", "tiled_totals"
+    return [Kernel("tiled_sums.cu", function, (("SQUARES", squares),)) for function in functions]
+
+
+KERNELS = [
+    kernel
+    for squares in (False, True)
+    for kernel in (*(_resident_kernel(kind, squares) for kind in KINDS), *_tiled_kernels(squares))
+]
+
+
+def fused_sums(backend: Backend, source: Source, replicates: Array, squares: bool) -> FusedSums:
+    gpu = current_gpu()
+    if not gpu.has_tensor_cores:
+        return portable.fused_sums.portable(backend, source, replicates, squares)
+    placed, threads = on_device(source), _THREADS[squares]
+    teams = Teams.fitting(
+        gpu,
+        source.n,
+        threads=threads,
+        staged_bytes=placed.staged_bytes,
+        scratch_words=placed.prepared_words + 32 * block_rows(source.n) + threads // 2,
+    )
+    if teams is None:
+        sums = in_parts(
+            backend,
+            lambda part: _tiled(backend, gpu, placed, part, squares),
+            replicates,
+            placed.stored_bytes,
+        )
+        return FusedSums(RawSums(*sums.T), _TILED_ROUNDOFF)
+    sums = backend.xp.empty((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(replicates)))
+    batch = placed.batch(replicates, teams.team_bytes)
+    kernel = _resident_kernel(placed.kind, squares)
+    teams.launch(gpu, kernel, len(replicates), placed.argument, batch, sums)
+    return FusedSums(RawSums(*sums), _RESIDENT_ROUNDOFF)
+
+
+def _tiled(
+    backend: Backend, gpu: Gpu, placed: DeviceSource, replicates: Array, squares: bool
+) -> Array:
+    xp, count, rows = backend.xp, len(replicates), block_rows(placed.n)
+    tiles, columns = triangular(-(-rows // 4)), SQUARE_SUMS if squares else TRIANGLE_SUMS
+    find_strengths, multiply, add_up = map(gpu.load, _tiled_kernels(squares))
+    blocks = placed.store(gpu, replicates)
+    strengths = xp.empty((count, 32 * rows), dtype=np.float32)
+    partial = xp.empty((count, 4 * tiles, columns), dtype=np.float32)
+    sums = xp.empty((count, columns))
+    find_strengths(
+        (-(-count * rows // 8),), (256,), (blocks, np.int32(count), np.int32(rows), strengths)
+    )
+    multiply(
+        (count * tiles,),
+        (128,),
+        (blocks, np.int32(rows), strengths, partial),
+        shared_mem=_STAGES_BYTES,
+    )
+    add_up(
+        (-(-count * columns // 8),), (256,), (partial, np.int32(count), np.int32(4 * tiles), sums)
+    )
+    return sums

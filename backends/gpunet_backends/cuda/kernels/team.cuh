@@ -1,0 +1,42 @@
+// A team is the warps of a thread block that share one replicate: threadIdx.y numbers the teams.
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFFu;
+
+__device__ __forceinline__ int lane() { return threadIdx.x % 32; }
+__device__ __forceinline__ int warp() { return threadIdx.x / 32; }
+__device__ __forceinline__ int warps() { return blockDim.x / 32; }
+
+__device__ __forceinline__ void team_sync() {
+  if (warps() == 1) __syncwarp();
+  else asm volatile("bar.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(blockDim.x) : "memory");
+}
+
+template <class T>
+__device__ __forceinline__ T warp_sum(T value) {
+#pragma unroll
+  for (int step = 16; step; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
+  return value;
+}
+
+// A barrier, after which every thread has the team's sum. `slots` has an entry for each warp, and
+// may be used again only after another barrier.
+template <class T>
+__device__ __forceinline__ T team_sum(T value, T* slots) {
+  value = warp_sum(value);
+  if (warps() == 1) return __syncwarp(), value;
+  if (lane() == 0) slots[warp()] = value;
+  team_sync();
+  return warp_sum(lane() < warps() ? slots[lane()] : T(0));
+}
+
+// The place of (row, column), column <= row, when a lower triangle is read row by row.
+__device__ __forceinline__ int triangular(int row, int column = 0) {
+  return row * (row + 1) / 2 + column;
+}
+
+__device__ __forceinline__ int2 row_and_column(int place) {
+  int row = (sqrtf(8.f * place + 1.f) - 1.f) / 2.f;
+  row += triangular(row + 1) <= place;
+  row -= triangular(row) > place;
+  return make_int2(row, place - triangular(row));
+}

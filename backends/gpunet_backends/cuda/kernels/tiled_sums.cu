@@ -1,0 +1,104 @@
+// The raw sums of replicates whose blocks lie in device memory (see stored.cu).
+// Together these kernels must match portable/cycles.py: fused_sums.
+#include "sums.cuh"
+
+constexpr int STAGES = 3, STAGE_BYTES = 8 * BLOCK_BYTES;
+
+__device__ __forceinline__ Far replicate_blocks(const char* blocks, long long r, int rows) {
+  return {blocks + r * triangular(rows) * BLOCK_BYTES};
+}
+
+// strengths: (replicates, 32 * rows). A warp takes one row of blocks.
+extern "C" __global__ void tiled_strengths(const char* blocks, int count, int rows,
+                                           float* strengths) {
+  const int item = blockIdx.x * warps() + warp();
+  const long long r = item / rows;
+  if (r < count)
+    find_strengths(replicate_blocks(blocks, r, rows), rows, item % rows, strengths + r * 32 * rows);
+}
+
+// Starts to copy 16 bytes into shared memory, or to write zeros there.
+__device__ __forceinline__ void start_copy(char* to, const char* from, bool exists) {
+#if __CUDA_ARCH__ >= 800 && !OLDEST_GPU
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
+                   (unsigned)__cvta_generic_to_shared(to)), "l"(from), "r"(exists ? 16 : 0));
+#else
+  *(uint4*)to = exists ? __ldg((const uint4*)from) : uint4{};
+#endif
+}
+
+// Closes the copies just started, and waits for all but the newest STAGES - 2 such groups.
+__device__ __forceinline__ void close_copies(bool wait) {
+#if __CUDA_ARCH__ >= 800 && !OLDEST_GPU
+  asm volatile("cp.async.commit_group;");
+  if (wait) asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
+#endif
+}
+
+// A thread block multiplies 4 x 4 blocks, and each of its four warps 2 x 2 of them.
+// partial: (replicates, such squares, warps, SUMS).
+extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
+    const char* blocks, int rows, const float* strengths, float* partial) {
+  extern __shared__ __align__(128) char stages[];
+  const int side = (rows + 3) / 4, squares = triangular(side);
+  const long long r = blockIdx.x / squares;
+  const Far far = replicate_blocks(blocks, r, rows);
+  const int2 order = row_and_column(blockIdx.x % squares);  // the longest products first
+  const int left = 4 * (side - 1 - order.x), top = left + 4 * order.y;
+  const int steps = SQUARES ? rows : min(left + 4, rows);
+
+  // A stage holds column K of the four block rows from `top`, then of the four from `left`.
+  const auto fetch = [&](int K) {
+    if (K >= steps) return;
+#pragma unroll
+    for (int slot = 0; slot < 8; ++slot) {
+      const int I = (slot < 4 ? top : left) + slot % 4;
+      const bool exists = I < rows && (SQUARES || K <= I);
+      const long long block = exists ? triangular(max(I, K), min(I, K)) : 0;
+      start_copy(stages + K % STAGES * STAGE_BYTES + slot * BLOCK_BYTES + 16 * threadIdx.x,
+                 far.blocks + block * BLOCK_BYTES + 16 * threadIdx.x, exists);
+    }
+  };
+
+  const int down = warp() / 2 * 2, across = warp() % 2 * 2, I = top + down, J = left + across;
+  Product products[2][2];
+  for (int K = 0; K < STAGES - 1; ++K) fetch(K), close_copies(K == STAGES - 2);
+  for (int K = 0; K < steps; ++K) {
+    __syncthreads();
+    fetch(K + STAGES - 1);
+    if (J <= I && I < rows && (SQUARES || K < J + 2)) {
+      const Near stage = {stages + K % STAGES * STAGE_BYTES};
+      const auto operand = [&](int slot, int row) {
+        return SQUARES ? load_symmetric(stage, slot, row, K) : load(stage, slot);
+      };
+      const Block b[2] = {operand(4 + across, J), operand(5 + across, J + 1)};
+#pragma unroll
+      for (int i = 0; i < 2; ++i) {
+        const Block a = operand(down + i, I + i);
+        products[i][0].add<SQUARES>(a, b[0]), products[i][1].add<SQUARES>(a, b[1]);
+      }
+    }
+    close_copies(true);
+  }
+
+  Sums mine;
+#pragma unroll
+  for (int q = 0; q < 4; ++q) {
+    const int i = I + q / 2, j = J + q % 2;
+    if (j <= i && i < rows)
+      mine.add(load(far, triangular(i, j)), products[q / 2][q % 2], i, j, strengths + r * 32 * rows);
+  }
+  const float gathered = mine.gathered();
+  if (lane() < SUMS) partial[(4ll * blockIdx.x + warp()) * SUMS + lane()] = gathered;
+}
+
+// sums: (replicates, SUMS). A warp adds up one of them, in an order that no batch size changes.
+extern "C" __global__ void tiled_totals(const float* partial, int count, int parts, double* sums) {
+  const int item = blockIdx.x * warps() + warp();
+  const long long r = item / SUMS;
+  if (r >= count) return;
+  double total = 0;
+  for (int p = lane(); p < parts; p += 32) total += partial[(r * parts + p) * SUMS + item % SUMS];
+  total = warp_sum(total);
+  if (lane() == 0) sums[item] = total;
+}

@@ -1,0 +1,108 @@
+"""What the current GPU offers, and how a batch of replicates is spread over it."""
+
+import functools
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpunet_backends.backend import Array
+from gpunet_backends.cuda.compiler import Kernel
+
+BLOCK_BYTES = 2048
+_MOST_NAMED_BARRIERS = 15
+_LARGEST_RESIDENT_N = 2040  # the list of cells keeps each coordinate in a byte
+
+
+class Gpu(NamedTuple):
+    """The limits that decide which kernels run."""
+
+    multiprocessors: int
+    shared_bytes: int
+    capability: int
+
+    @property
+    def has_tensor_cores(self) -> bool:
+        return self.capability >= 75
+
+    def load(self, kernel: Kernel) -> Any:
+        """The kernel, kept to the instructions of this capability."""
+        oldest = ("OLDEST_GPU", self.capability < 80)
+        return kernel._replace(macros=(*kernel.macros, oldest)).load()
+
+
+def current_gpu() -> Gpu:
+    """The current device. ``GPUNET_GPU_LIMITS=CAPABILITY,KB`` makes it act as a lesser one."""
+    import cupy
+
+    gpu = _gpu(cupy.cuda.Device().id)
+    if limits := os.environ.get("GPUNET_GPU_LIMITS"):
+        capability, kilobytes = map(int, limits.split(","))
+        shared_bytes = min(gpu.shared_bytes, 1024 * kilobytes)
+        return Gpu(gpu.multiprocessors, shared_bytes, min(gpu.capability, capability))
+    return gpu
+
+
+@functools.cache
+def _gpu(device: int) -> Gpu:
+    import cupy
+
+    gpu = cupy.cuda.Device(device)
+    limits = gpu.attributes
+    shared_bytes = limits["MaxSharedMemoryPerBlockOptin"]
+    return Gpu(limits["MultiProcessorCount"], shared_bytes, int(gpu.compute_capability))
+
+
+def block_rows(n: int) -> int:
+    """The number of rows of 32 × 32 blocks."""
+    return -(-n // 32)
+
+
+def triangular(rows: int) -> int:
+    """The number of entries in a lower triangle with its diagonal."""
+    return rows * (rows + 1) // 2
+
+
+def struct(*fields: Any) -> Array:
+    """NumPy scalars, arrays and structs as a C struct to pass by value; GPU arrays as pointers."""
+    values = [
+        np.asarray(np.uint64(f.data.ptr) if hasattr(f, "__cuda_array_interface__") else f)
+        for f in fields
+    ]
+    layout = [(f"f{place}", value.dtype, value.shape) for place, value in enumerate(values)]
+    return np.array([tuple(values)], np.dtype(layout, align=True))
+
+
+class Teams(NamedTuple):
+    """How the teams of ``resident.cuh`` divide one multiprocessor."""
+
+    teams: int
+    warps: int
+    common_bytes: int
+    team_bytes: int
+
+    @classmethod
+    def fitting(
+        cls, gpu: Gpu, n: int, *, threads: int, staged_bytes: int, scratch_words: int
+    ) -> "Teams | None":
+        """The division that keeps most threads busy, or None if not even one replicate fits."""
+        common_bytes = staged_bytes + -(-triangular(-(-n // 8)) // 32) * 128
+        team_bytes = triangular(block_rows(n)) * BLOCK_BYTES + -(-scratch_words // 32) * 128
+        room = (gpu.shared_bytes - common_bytes) // team_bytes
+        if room < 1 or n > _LARGEST_RESIDENT_N:
+            return None
+        warps = threads // 32
+        if room >= warps:
+            return cls(warps, 1, common_bytes, team_bytes)
+        counts = range(min(room, _MOST_NAMED_BARRIERS), 0, -1)
+        count = next(count for count in counts if warps % count <= warps // 8)
+        return cls(count, warps // count, common_bytes, team_bytes)
+
+    def launch(self, gpu: Gpu, kernel: Kernel, replicates: int, *arguments: Any) -> None:
+        """Start one thread block on each multiprocessor, which stays until the batch is done."""
+        gpu.load(kernel)(
+            (min(gpu.multiprocessors, replicates),),
+            (32 * self.warps, self.teams),
+            arguments,
+            shared_mem=self.common_bytes + self.teams * self.team_bytes,
+        )

@@ -1,0 +1,88 @@
+"""A pair of tables, laid out in the way that kernels can read fastest. Both backends use these."""
+
+import functools
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet_backends.portable.tables import (
+    OCTAVES,
+    PIECES_PER_OCTAVE,
+    POSITIONS,
+    Table,
+    TablePair,
+    dyadic_starts,
+    octave_edges,
+)
+
+
+class Dyadic(NamedTuple):
+    """Smooth laws. Let f be the word, made odd, read as signed and rounded toward zero to float32.
+
+    Its sign tells the tail, and its exponent and leading mantissa bits the piece, with no search.
+    """
+
+    cubics: NDArray[np.float32]  # (law, sign, exponent mod 32, piece, 4), in the variable f
+
+
+class Binary(NamedTuple):
+    """Laws with two values: a comparison of integers, so that no draw falls on the wrong side."""
+
+    cuts: NDArray[np.uint32]  # (law,): the first position of the second value
+    values: NDArray[np.float32]  # (law, 2)
+
+
+class Searched(NamedTuple):
+    """Any laws. A key is law * 2**31 + position, and its leading bits give a bracket to search."""
+
+    shift: int
+    guide: NDArray[np.uint32]  # entry b is the piece of the key b << shift
+    starts: NDArray[np.uint32]
+    cubics: NDArray[Any]  # (pieces, 4), in the variable key − start
+
+
+Lookup: TypeAlias = Dyadic | Binary | Searched
+
+
+@functools.lru_cache(maxsize=32)
+def fast_lookup(tables: TablePair) -> Lookup:
+    """The quickest float32 layout that these tables allow."""
+    both = tables.within, tables.between
+    with np.errstate(over="ignore"):  # what overflows here makes sums that are not finite
+        if all(table.is_steps and len(table.starts) <= 2 for table in both):
+            cuts = np.array([table.starts[-1] for table in both], np.uint32)
+            return Binary(cuts, np.array([t.coefficients[[0, -1], 0] for t in both], np.float32))
+        for pieces in PIECES_PER_OCTAVE:
+            if all(np.array_equal(table.starts, dyadic_starts(pieces)) for table in both):
+                return Dyadic(np.array([_in_float_order(t, pieces) for t in both], np.float32))
+        exact = exact_lookup(tables)
+        return exact._replace(cubics=exact.cubics.astype(np.float32))
+
+
+@functools.lru_cache(maxsize=32)
+def exact_lookup(tables: TablePair) -> Searched:
+    """The float64 layout, which gives the tables' own values."""
+    table = tables.joined()
+    bits = min(max(12, len(table.starts).bit_length() + 3), 22)
+    keys = np.arange(2**bits + 1, dtype=np.int64) << (32 - bits)
+    guide = np.searchsorted(table.starts, keys, side="right") - 1
+    starts = table.starts.astype(np.uint32)
+    return Searched(32 - bits, guide.astype(np.uint32), starts, table.coefficients)
+
+
+def _in_float_order(table: Table, pieces: int) -> NDArray[np.float64]:
+    first = np.ceil((octave_edges(pieces) - 1) / 2).astype(np.int64)
+    piece = np.searchsorted(table.starts, [first, POSITIONS - 1 - first], side="right") - 1
+    # position − start = f / 2 + shift: expand each cubic in powers of f.
+    shift = np.array([0, POSITIONS])[:, None, None] - table.starts[piece] - 0.5
+    c0, c1, c2, c3 = np.moveaxis(table.coefficients[piece], -1, 0)
+    powers = [
+        c0 + shift * (c1 + shift * (c2 + shift * c3)),
+        (c1 + shift * (2 * c2 + 3 * shift * c3)) / 2,
+        (c2 + 3 * shift * c3) / 4,
+        c3 / 8,
+    ]
+    cubics = np.zeros((2, 32, pieces, 4))
+    cubics[:, (127 + np.arange(OCTAVES)) % 32] = np.stack(powers, axis=-1)
+    return cubics

@@ -1,0 +1,136 @@
+"""Where replicate networks come from: drawn through tables, or shuffled from given values.
+
+Either way the weight of pair (i, j) is a pure function of the seed, the replicate and the pair.
+This file is the definition of that layout, and ``docs/random.md`` its description.
+"""
+
+import functools
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet_backends.backend import Array, Backend, primitive
+from gpunet_backends.portable.philox import Stream, random_words
+from gpunet_backends.portable.tables import POSITIONS, TablePair
+
+MAX_NODES = 65_000  # kernels square node numbers in 32 bits
+MAX_LABELS = 128  # kernels compare four labels at once, with a spare bit each
+MIXERS = (0x9E3779B1, 0x85EBCA77)
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """Independent weights, from one table where two nodes' labels agree and another where not.
+
+    Node i's label is ``given[i]``, plus the number of `cuts` at or below its position in the
+    label stream.
+    """
+
+    tables: TablePair
+    given: NDArray[np.uint8]
+    cuts: NDArray[np.uint32]
+    stream: Stream
+    label_stream: Stream
+
+    @property
+    def n(self) -> int:
+        return len(self.given)
+
+
+@dataclass(frozen=True, eq=False)
+class Shuffled:
+    """The n(n − 1)/2 `values`, dealt to the pairs in an order that each replicate draws anew.
+
+    The triangle of pairs folds into a `width` × `height` rectangle, and a Feistel network
+    permutes that: each round shifts every row by a keyed hash of its number, then every column.
+    """
+
+    n: int
+    values: NDArray[np.float64]
+    stream: Stream
+
+    @functools.cached_property
+    def single_values(self) -> NDArray[np.float32]:
+        """The values in float32, for the fused primitives."""
+        return self.values.astype(np.float32)
+
+    @property
+    def width(self) -> int:
+        return (self.n - 1) | 1
+
+    @property
+    def height(self) -> int:
+        return self.n // 2
+
+    @property
+    def rounds(self) -> int:
+        """Two pairs keep their offset through a round with chance 1/height: small n needs more."""
+        return max(3, math.ceil(18 / math.log2(max(self.height, 2))))
+
+
+Source: TypeAlias = Drawn | Shuffled
+
+
+def first_word(i: Array) -> Array:
+    """The word of pair (i, 0). Pair (i, j), j < i, has the j-th after it; rows are padded to 4."""
+    return (i + 1) ** 2 // 8 * 4
+
+
+def labels(backend: Backend, source: Drawn, replicates: Array) -> Array:
+    """Each node's label: (replicates, n) int64."""
+    xp = backend.xp
+    words = random_words(backend, source.label_stream, replicates, source.n)
+    found = xp.zeros_like(words, dtype=xp.int64) + backend.asarray(source.given.astype(np.int64))
+    for cut in source.cuts.tolist():
+        found += xp.astype(words >> 1 >= cut, xp.int64)
+    return found
+
+
+@primitive
+def weights(backend: Backend, source: Source, replicates: Array) -> Array:
+    """The networks themselves: (replicates, n, n) float64, symmetric with a zero diagonal."""
+    xp, n = backend.xp, source.n
+    if isinstance(source, Drawn):
+        lower = _drawn(backend, source, replicates)
+    else:
+        dealt = xp.reshape(dealt_places(backend, source, replicates), (-1,))
+        lower = xp.reshape(
+            xp.take(backend.asarray(source.values), dealt), (replicates.shape[0], -1)
+        )
+    place = np.zeros((n, n), np.int64)
+    place[np.tril_indices(n, -1)] = 1 + np.arange(n * (n - 1) // 2)
+    padded = xp.concat([xp.zeros_like(lower[:, :1]), lower], axis=1)
+    flat = xp.take(padded, backend.asarray((place + place.T).ravel()), axis=1)
+    return xp.reshape(flat, (replicates.shape[0], n, n))
+
+
+def _drawn(backend: Backend, source: Drawn, replicates: Array) -> Array:
+    xp = backend.xp
+    i, j = map(backend.asarray, np.tril_indices(source.n, -1))
+    words = random_words(backend, source.stream, replicates, first_word(source.n))
+    position = xp.astype(xp.take(words, first_word(i) + j, axis=1) >> 1, xp.int64)
+    label = labels(backend, source, replicates)
+    differ = xp.astype(xp.take(label, i, axis=1) != xp.take(label, j, axis=1), xp.int64)
+    return source.tables.joined()(position + differ * POSITIONS, backend)
+
+
+def dealt_places(backend: Backend, source: Shuffled, replicates: Array) -> Array:
+    """Which value each pair of the lower triangle gets, row by row: (replicates, pairs) int64."""
+    xp, width, height = backend.xp, source.width, source.height
+    i, j = map(backend.asarray, np.tril_indices(source.n, -1))
+    keys = xp.astype(random_words(backend, source.stream, replicates, 2 * source.rounds), xp.uint64)
+
+    def shift(line: Array, key: Array, size: int) -> Array:
+        mixed = (line * MIXERS[0] + key[:, None]) & 0xFFFFFFFF
+        return (((mixed ^ mixed >> 15) * MIXERS[1]) & 0xFFFFFFFF) * size >> 32
+
+    long_row = 2 * i > width  # short row i fills what long row (width − i) leaves empty
+    x = xp.astype(xp.where(long_row, j, width - 1 - j), xp.uint64)
+    y = xp.astype(xp.where(long_row, i, width - i) - (width + 1) // 2, xp.uint64)
+    for r in range(source.rounds):
+        x = (x + shift(y, keys[:, 2 * r], width)) % width
+        y = (y + shift(x, keys[:, 2 * r + 1], height)) % height
+    return xp.astype(y * width + x, xp.int64)

@@ -1,0 +1,52 @@
+"""Sums over the triangles and squares of a symmetric SciPy ``csr_array`` with an empty diagonal.
+
+The array API has no sparse arrays, so these run on the host whatever the backend. Nodes are taken
+in order of degree, and each cycle is found from its last node. Every path that is followed then
+steps first to a node of lower degree, so a hub costs its degree, never the square of it.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from gpunet_backends.backend import Backend, primitive
+
+_PATHS_AT_ONCE = 2**23
+
+
+def by_degree(matrix: Any) -> Any:
+    """The matrix with its nodes in rising order of degree, and each row's columns sorted."""
+    order = np.argsort(np.diff(matrix.indptr), kind="stable")
+    renamed = matrix[order]
+    renamed.indices = np.argsort(order).astype(renamed.indices.dtype)[renamed.indices]
+    return renamed.T.tocsr()  # transposing sorts in linear time, and the matrix is symmetric
+
+
+@primitive
+def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
+    """The sum over triangles of the product of their weights."""
+    from scipy import sparse
+
+    lower = sparse.tril(by_degree(matrix), format="csr")
+    return float(sum(((rows @ lower) * rows).sum() for _, rows in _slabs(lower, lower)))
+
+
+@primitive
+def sparse_square_sum(backend: Backend, matrix: Any) -> float:
+    """The sum over simple 4-cycles of the product of their weights."""
+    from scipy import sparse
+
+    whole, total = by_degree(matrix), 0.0
+    for top, rows in _slabs(sparse.tril(whole, format="csr"), whole):
+        paths, paths2 = (sparse.tril(p, top - 1) for p in (rows @ whole, rows**2 @ whole**2))
+        total += ((paths.data**2).sum() - paths2.sum()) / 2  # pairs of paths with the same ends
+    return total
+
+
+def _slabs(first: Any, second: Any) -> Iterator[tuple[int, Any]]:
+    """Runs of `first`'s rows, and their offsets, that each start a bounded number of paths."""
+    paths = np.cumsum((first != 0) @ np.diff(second.indptr).astype(np.int64))
+    tops = np.unique(paths // _PATHS_AT_ONCE, return_index=True)[1].tolist()
+    for top, bottom in zip(tops, [*tops[1:], first.shape[0]], strict=True):
+        yield top, first[top:bottom]

@@ -1,0 +1,82 @@
+"""The top eigenvalue, of given matrices and of replicates that are never stored.
+
+Tuned versions run the Lanczos method from a fixed start vector, and check their own convergence
+as follows. The recurrence defines polynomials pⱼ that are orthonormal for the start vector's
+spectral measure, so an eigenvalue above x has a share of the vector of at most 1 / Σ pⱼ(x)².
+They stop when, for x one tolerance above the top Ritz value, a random vector would have so small
+a share with chance under `MISS_CHANCE`. That bound is met only by an eigenvalue right at x; the
+chance of missing one further out falls geometrically with the distance.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet_backends.backend import Array, Backend, primitive
+from gpunet_backends.memory import in_parts
+from gpunet_backends.portable.philox import philox
+from gpunet_backends.portable.sources import Source, weights
+
+MISS_CHANCE = 1e-4
+EXACT_TOLERANCE = 1e-11
+"""The relative tolerance of `top_eigenvalue`."""
+CHECK_EVERY = 8
+
+
+class RawSpectrum(NamedTuple):
+    """What the fused primitive finds for each replicate, each (replicates,) float64."""
+
+    top: Array  # of the matrix less its mean weight off the diagonal; NaN if not converged
+    weights: Array  # Σ y over the pairs i > j
+    weights2: Array  # Σ y²
+    peak: Array  # max |y|
+
+
+def start_vector(n: int) -> NDArray[np.float64]:
+    """A unit vector with no structure, so that no network's symmetry hides an eigenvector."""
+    zero = np.zeros(n, np.uint64)
+    vector = philox(zero, np.arange(n, dtype=np.uint64), zero, zero, 0)[0] / 2**32 - 0.5
+    return np.asarray(vector / np.linalg.norm(vector))
+
+
+def step_limits(n: int) -> tuple[int, int]:
+    """The step at which to start checking, and at which to give up. Gaps shrink as n**(-2/3)."""
+    return min(n, round(8 * n ** (1 / 3))), round(64 + 40 * n ** (1 / 3))
+
+
+def proof_size(n: int) -> float:
+    """The value of Σ pⱼ(x)² that counts as proof that no eigenvalue lies above x."""
+    return n / MISS_CHANCE**2
+
+
+def with_failures_redone(backend: Backend, b: Array, top: Array) -> Array:
+    """For tuned versions: `top`, with a full decomposition wherever Lanczos left NaN."""
+    failed = backend.xp.isnan(top)
+    if backend.xp.any(failed):
+        top[failed] = top_eigenvalue.portable(backend, b[failed])
+    return top
+
+
+@primitive
+def top_eigenvalue(backend: Backend, b: Array) -> Array:
+    """The largest eigenvalue of symmetric float64 matrices: (batch, n, n) -> (batch,)."""
+    return backend.xp.linalg.eigvalsh(b)[:, -1]
+
+
+@primitive
+def fused_spectrum(
+    backend: Backend, source: Source, replicates: Array, tolerance: float
+) -> RawSpectrum:
+    """Each replicate's top eigenvalue after centring, to the relative `tolerance`."""
+    xp, n = backend.xp, source.n
+    off_diagonal = 1 - xp.eye(n, dtype=xp.float64, device=backend.device)
+
+    def spectrum_of(part: Array) -> Array:
+        y = weights(backend, source, part)
+        total, total2 = xp.sum(y, axis=(1, 2)) / 2, xp.sum(y * y, axis=(1, 2)) / 2
+        centred = y - total[:, None, None] / (n * (n - 1) / 2) * off_diagonal
+        top = top_eigenvalue(backend, centred)
+        return xp.stack([top, total, total2, xp.max(xp.abs(y), axis=(1, 2))], axis=1)
+
+    return RawSpectrum(*xp.unstack(in_parts(backend, spectrum_of, replicates, 80 * n**2), axis=1))

@@ -1,0 +1,71 @@
+"""A function of a random word, as cubic pieces. Every law of weights is drawn through one.
+
+The top 31 bits of a word are its *position*, which stands for the probability
+(position + ½) / 2**31.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet_backends.backend import Array, Backend
+
+POSITIONS = 2**31
+OCTAVES = 31
+PIECES_PER_OCTAVE = (2, 4, 8, 16)
+"""Tables on these dyadic grids are read without a search, and the coarser the faster."""
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Piece p is the cubic ``coefficients[p]``, constant first, in ``position - starts[p]``."""
+
+    starts: NDArray[np.int64]
+    coefficients: NDArray[np.float64]
+
+    @classmethod
+    def of_steps(cls, starts: NDArray[np.int64], values: NDArray[Any]) -> "Table":
+        """The table that is constant on each piece."""
+        coefficients = np.zeros((len(starts), 4))
+        coefficients[:, 0] = values
+        return cls(starts, coefficients)
+
+    @property
+    def is_steps(self) -> bool:
+        """Whether every piece is constant."""
+        return not self.coefficients[:, 1:].any()
+
+    def __call__(self, positions: Array, backend: Backend | None = None) -> Array:
+        """The values at int64 `positions`, which are NumPy's unless a backend is given."""
+        xp, asarray = (np, np.asarray) if backend is None else (backend.xp, backend.asarray)
+        starts, flat = asarray(self.starts), xp.reshape(positions, (-1,))
+        piece = xp.searchsorted(starts, flat, side="right") - 1
+        t = xp.astype(flat - xp.take(starts, piece), xp.float64)
+        c = xp.take(asarray(self.coefficients), piece, axis=0)
+        return xp.reshape(c[:, 0] + t * (c[:, 1] + t * (c[:, 2] + t * c[:, 3])), positions.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class TablePair:
+    """The tables for pairs of nodes with equal labels, and with different ones."""
+
+    within: Table
+    between: Table
+
+    def joined(self) -> Table:
+        """One table, with `between` at the positions from 2**31 on."""
+        starts = np.concatenate([self.within.starts, self.between.starts + POSITIONS])
+        return Table(starts, np.concatenate([self.within.coefficients, self.between.coefficients]))
+
+
+def octave_edges(pieces: int) -> NDArray[np.float64]:
+    """Where the pieces of a tail begin, in units of 2**-32 of probability: (OCTAVES, pieces)."""
+    return np.asarray(2.0 ** np.arange(OCTAVES)[:, None] * (1 + np.arange(pieces) / pieces))
+
+
+def dyadic_starts(pieces: int) -> NDArray[np.int64]:
+    """The grid that cuts each halving of either tail's probability into equal `pieces`."""
+    lower = np.ceil((octave_edges(pieces).ravel() - 1) / 2).astype(np.int64)
+    return np.unique(np.concatenate([lower, [POSITIONS // 2], POSITIONS - lower[lower > 0]]))

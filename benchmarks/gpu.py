@@ -1,0 +1,89 @@
+"""Replicates per second on the GPU, beside CuPy, torch.compile and jax.jit.
+
+    python benchmarks/gpu.py [--no-peers] [k=3:normal:200 ...]
+
+The peers compile side by side in processes of their own, and are then timed one at a time.
+"""
+
+import argparse
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+
+from gpu_peers import peers_for
+from timing import rate, report
+from workloads import Work
+
+import gpunet as gn
+
+DEFAULT = [
+    *(f"k=3:normal:{n}" for n in (50, 100, 200, 400, 500, 1000, 2000, 4000)),
+    *(f"{t}:normal:{n}" for t in ("k=4", "T1,T2,T", "spectral") for n in (50, 200, 1000)),
+    *(f"k=3:{law}:200" for law in ("gamma", "poisson", "zero-inflated")),
+    *("dichotomised:normal:200", "k=3:shuffle:145"),
+]
+ENTRIES_PER_BATCH = 2**27
+
+
+def batch_for(work):
+    return ENTRIES_PER_BATCH // work.n**2
+
+
+@cache
+def compiled(work, name):
+    run = peers_for(work)[name](work, batch_for(work))
+    run()
+    return run
+
+
+def prepare(work):
+    for name in peers_for(work):
+        compiled(work, name)
+    give_back_memory()
+
+
+def peer_rates(work):
+    def repeated(name):
+        return lambda count: [compiled(work, name)() for _ in range(count)]
+
+    rates = {name: batch_for(work) * rate(repeated(name), 0.05) for name in peers_for(work)}
+    give_back_memory()
+    return rates
+
+
+def give_back_memory():
+    import cupy
+    import torch
+
+    cupy.get_default_memory_pool().free_all_blocks()
+    torch.cuda.empty_cache()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("works", nargs="*", type=Work.parse)
+    parser.add_argument("--no-peers", action="store_true")
+    args = parser.parse_args()
+    works = args.works or list(map(Work.parse, DEFAULT))
+
+    os.environ |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
+    spawn = multiprocessing.get_context("spawn")
+    pools = (
+        []
+        if args.no_peers
+        else [ProcessPoolExecutor(1, spawn) for _ in range(min(12, os.cpu_count()))]
+    )
+    homes = {work: pools[w % len(pools)] for w, work in enumerate(works) if pools}
+    for job in [pool.submit(prepare, work) for work, pool in homes.items()]:
+        job.result()
+
+    print(f"{gn.get_backend('cupy').describe()}\n")
+    print("| Work | gpunet | Peers | Ratio |\n| --- | --- | --- | --- |")
+    for work in works:
+        ours = rate(work.gpunet("cupy"), 0.2)
+        report(work, ours, homes[work].submit(peer_rates, work).result() if homes else {})
+
+
+if __name__ == "__main__":
+    main()

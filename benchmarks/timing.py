@@ -1,0 +1,27 @@
+"""How every benchmark here measures and reports."""
+
+import statistics
+import time
+
+
+def rate(run, seconds=0.3, start=1):
+    """Items per second of ``run(count)``: the median of three warm runs of about `seconds`."""
+    count = start
+    run(count)
+    while (taken := elapsed(run, count)) < seconds / 2:
+        count = int(count * min(16, max(2, seconds / taken)))
+    return count / statistics.median([taken, elapsed(run, count), elapsed(run, count)])
+
+
+def elapsed(function, *arguments):
+    """The wall-clock seconds of one call."""
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def report(work, ours, peers):
+    """One row of a Markdown table: our rate, each peer's, and the ratio to the best of them."""
+    theirs = ", ".join(f"{name} {value:.3g}" for name, value in peers.items())
+    ratio = f"{ours / max(peers.values()):.1f}×" if peers else ""
+    print(f"| {work} | {ours:.3g} | {theirs} | {ratio} |", flush=True)

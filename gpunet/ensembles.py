@@ -1,0 +1,138 @@
+"""Statistics on many random networks: fused where that keeps the promise, else in float64.
+
+A fused statistic comes with a bound on its error. Where that is too large, as for a replicate
+with very heavy tails, the same replicate is drawn again and computed in float64.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gpunet.matrices import pairs_of
+from gpunet.plans import Plan
+from gpunet.statistics.base import (
+    BYTES_PER_ENTRY,
+    Statistic,
+    WeightStatistic,
+    finite_features,
+    of_features,
+)
+from gpunet.statistics.features import Feature
+from gpunet_backends import Array, Backend
+from gpunet_backends.memory import in_parts, require_memory
+from gpunet_backends.portable.sources import MAX_NODES, Source
+
+_SHARE_OF_TOLERANCE = 0.8  # the rest is for the tables, which are checked as they are built
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """Random networks on n nodes, by their replicate numbers."""
+
+    n: int
+    networks: Callable[[Backend, Array], Array]
+    """The replicates' weights: (replicates, n, n) float64."""
+    standardised: Callable[[Feature, type], Source | None]
+    """The same replicates' feature, near mean 0 and variance 1, if it survives this dtype."""
+
+    def plan(self, statistics: Sequence[Statistic], precision: str) -> Plan:
+        """How to compute `statistics`, all on the same replicates."""
+        if self.n > MAX_NODES:
+            raise ValueError(f"n is {self.n:,}: random networks have at most {MAX_NODES:,} nodes")
+        built_in = [t for t in statistics if isinstance(t, WeightStatistic)]
+        for statistic in built_in:
+            statistic.check_size(self.n)
+        fused = [t for t in built_in if precision == "fast" and t.is_fused]
+        user_code = any(callable(t.transform) for t in built_in) or not all(
+            type(t).__module__.startswith("gpunet.") for t in statistics
+        )
+        passes = sum(1e-9 if t in fused else 2e-8 for t in statistics) * self.n**2
+        return Plan(
+            seconds=3e-7 + passes + sum(t.seconds(self.n) for t in built_in),
+            bytes=400 * len(statistics),
+            bind=partial(self._bind, statistics, fused),
+            calls_user_code=user_code,
+        )
+
+    def _bind(
+        self, statistics: Sequence[Statistic], fused: list[WeightStatistic], backend: Backend
+    ) -> Callable[[Array], Array]:
+        sources = {t.feature: self.standardised(t.feature, backend.fast_dtype) for t in fused}
+        groups = [(g, s) for g in grouped(fused) if (s := sources[g[0].feature]) is not None]
+        order: list[Any] = [t for group, _ in groups for t in group]
+        rest = [t for t in statistics if t not in order]
+        order += rest
+        self._require(backend, BYTES_PER_ENTRY if rest else 5)
+
+        def evaluate(replicates: Array) -> Array:
+            columns = [c for g, s in groups for c in self._fast(g, s, backend, replicates)]
+            if rest:
+                columns += backend.xp.unstack(self._exact(rest, backend, replicates), axis=1)
+            return backend.xp.stack([columns[order.index(t)] for t in statistics], axis=1)
+
+        return evaluate
+
+    def _fast(
+        self, group: list[WeightStatistic], source: Source, backend: Backend, replicates: Array
+    ) -> list[Array]:
+        xp, columns = backend.xp, []
+        with np.errstate(all="ignore"):
+            found = group[0].fast(group, backend, source, replicates)
+        for statistic, (values, errors) in zip(group, found, strict=True):
+            allowed = _SHARE_OF_TOLERANCE * statistic.fast_tolerance
+            kept = xp.isfinite(values) & (errors <= allowed * xp.clip(xp.abs(values), min=1.0))
+            if not xp.all(kept):
+                self._require(backend, BYTES_PER_ENTRY)
+                redone = self._exact([statistic], backend, replicates[~kept])[:, 0]
+                place = xp.clip(xp.cumulative_sum(xp.astype(~kept, xp.int64)) - 1, min=0)
+                values = xp.where(kept, values, xp.take(redone, place))
+            columns.append(values)
+        return columns
+
+    def _exact(self, statistics: Sequence[Statistic], backend: Backend, replicates: Array) -> Array:
+        def evaluate(part: Array) -> Array:
+            return simulated_values(statistics, backend, self.networks(backend, part))
+
+        return in_parts(backend, evaluate, replicates, BYTES_PER_ENTRY * self.n**2)
+
+    def _require(self, backend: Backend, bytes_per_entry: int) -> None:
+        needed = bytes_per_entry * self.n**2 * backend.workers
+        job = f"drawing networks of {self.n:,} nodes, {backend.workers} at a time,"
+        require_memory(backend, needed, job, "use fewer nodes, or fewer threads (GPUNET_THREADS)")
+
+
+def grouped(statistics: Sequence[Statistic]) -> list[list[WeightStatistic]]:
+    """The built-in statistics, in groups of one class and feature."""
+    groups: dict[tuple[type, Feature], list[WeightStatistic]] = {}
+    for t in statistics:
+        if isinstance(t, WeightStatistic):
+            groups.setdefault((type(t), t.feature), []).append(t)
+    return list(groups.values())
+
+
+def simulated_values(statistics: Sequence[Statistic], backend: Backend, a: Array) -> Array:
+    """Statistics of valid networks, in float64: (batch, n, n) -> (batch, statistics)."""
+    xp, groups = backend.xp, grouped(statistics)
+    found: dict[int, Array] = {}
+    pairs = pairs_of(backend, a) if groups else None
+    for group in groups:
+        values = of_features(group, backend, finite_features(group[0].feature, backend, pairs))
+        found |= dict(zip(map(id, group), xp.unstack(values, axis=1), strict=True))
+    for t in statistics:
+        if id(t) not in found:
+            found[id(t)] = _call(t, backend, xp.asarray(a, copy=len(statistics) > 1 or None))
+    return xp.stack([found[id(t)] for t in statistics], axis=1)
+
+
+def _call(statistic: Statistic, backend: Backend, a: Array) -> Array:
+    simulated = getattr(statistic, "simulated", None)  # spares the checks of observed data
+    values = backend.xp.asarray(simulated(backend, a) if simulated else statistic(a))
+    if tuple(values.shape) != (a.shape[0],):
+        raise ValueError(
+            f"the statistic {statistic!r} turned shape {tuple(a.shape)} into "
+            f"{tuple(values.shape)}: it must give one number for each network, (..., n, n) -> (...)"
+        )
+    return backend.xp.astype(values, backend.xp.float64)

@@ -1,0 +1,1 @@
+"""From statistics to decisions: p-values, power, and the verdict on communities."""

@@ -1,0 +1,147 @@
+"""Any law of weights, as atoms beside continuous parts, and its table of quantiles."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from gpunet.laws.fitting import Floats, Positions, fit_table
+from gpunet_backends.portable.tables import POSITIONS, Table, dyadic_starts
+
+Function: TypeAlias = Callable[[Floats], Floats]
+
+# Errors are checked at a few points of each piece, so aim well inside the 1e-6 that is promised.
+_TOLERANCE = 3e-7
+# The first rounds also hold the error to a share of the piece's rise, which keeps weights that
+# crowd toward a bound, as gamma's do toward 0, in their proper proportions.
+_SHARE_OF_RISE, _ROUNDS_BY_RISE = 1e-4, 3
+
+
+class Continuous(NamedTuple):
+    """A law with no atoms, by SciPy's names for its functions."""
+
+    cdf: Function
+    sf: Function
+    ppf: Function
+    isf: Function
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Law:
+    """Sorted `atoms` with their `masses`, and continuous `parts` with their `shares`."""
+
+    atoms: Floats
+    masses: Floats
+    parts: tuple[Continuous, ...] = ()
+    shares: tuple[float, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<law with {len(self.atoms)} atoms and {len(self.parts)} continuous parts>"
+
+    @classmethod
+    def of_atoms(cls, values: ArrayLike, masses: ArrayLike) -> "Law":
+        """The law on `values`, which may repeat, with probabilities in proportion to `masses`."""
+        atoms, totals = _merged(np.asarray(values, float), np.asarray(masses, float))
+        return cls(atoms, totals / totals.sum())
+
+    @classmethod
+    def mixed(cls, laws: Sequence["Law"], shares: Sequence[float] | Floats) -> "Law":
+        """The mixture of `laws`, for `shares` that add up to 1."""
+        used = [(law, float(share)) for law, share in zip(laws, shares, strict=True) if share > 0]
+        if all(law is used[0][0] for law, _ in used):
+            return used[0][0]
+        atoms, masses = _merged(
+            np.concatenate([law.atoms for law, _ in used]),
+            np.concatenate([share * law.masses for law, share in used]),
+        )
+        parts = tuple(part for law, _ in used for part in law.parts)
+        return cls(atoms, masses, parts, tuple(s * own for law, s in used for own in law.shares))
+
+    @functools.cached_property
+    def table(self) -> Table:
+        """The quantile function: exact on atoms, and elsewhere within 1e-6 of the law's scale."""
+        below = np.append(0, np.cumsum(self.masses))  # entry a: the mass of the atoms before a
+        if not self.parts:
+            starts = _positions(below)
+            drawn = np.diff(starts) > 0
+            return Table.of_steps(starts[:-1][drawn], self.atoms[drawn])
+
+        share = sum(self.shares)
+        passed = self._tail("cdf", self.atoms)
+        first, end = (_positions(share * passed + mass) for mass in (below[:-1], below[1:]))
+
+        def quantiles(positions: Positions) -> Floats:
+            ended = np.searchsorted(end, positions, side="right")
+            on_atom = np.searchsorted(first, positions, side="right") > ended
+            p = (positions + 0.5) / POSITIONS
+            lower, upper = (p - below[ended]) / share, (1 - p - (below[-1] - below[ended])) / share
+            values = np.empty(positions.shape)
+            values[on_atom] = self.atoms[ended[on_atom]]
+            values[~on_atom] = self._continuous_quantiles(lower[~on_atom], upper[~on_atom])
+            return values
+
+        grid = dyadic_starts(8) / POSITIONS
+        spread = _positions(share * grid + below[np.searchsorted(passed, grid, side="right")])
+        starts = np.unique(np.concatenate([[0], spread, first, end]))
+        return self._fitted(quantiles, starts[starts < POSITIONS])
+
+    def _fitted(self, quantiles: Callable[[Positions], Floats], starts: Positions) -> Table:
+        quarters = np.array([0.25, 0.5, 0.75])
+        low, median, high = self._continuous_quantiles(quarters, 1 - quarters)
+
+        def allowed(values: Floats, round_: int) -> Floats:
+            error = _TOLERANCE * np.maximum(high - low, np.abs(values - median))
+            if round_ < _ROUNDS_BY_RISE:
+                error = np.minimum(error, _SHARE_OF_RISE * np.ptp(values, axis=1, keepdims=True))
+            return np.asarray(error + 2e-15 * np.abs(values) + 1e-290)
+
+        table = fit_table(quantiles, starts, allowed, monotone=True)
+        if table is None:
+            raise ValueError(
+                "the law's quantile function is too rough, or not finite: check its parameters, "
+                "or pass gpunet.laws.empirical of a large sample from it"
+            )
+        return table
+
+    def _continuous_quantiles(self, lower: Floats, upper: Floats) -> Floats:
+        """Each quantile from its nearer tail, where the probability keeps all its digits."""
+        values, low_half, least = np.empty(lower.shape), lower <= upper, 0.25 / POSITIONS
+        values[low_half] = self._inverse("cdf", "ppf", np.maximum(lower[low_half], least))
+        values[~low_half] = self._inverse("sf", "isf", np.maximum(upper[~low_half], least))
+        return values
+
+    def _tail(self, name: str, x: Floats) -> Floats:
+        tails = [getattr(part, name)(x) for part in self.parts]
+        return np.asarray(np.tensordot(self.shares, tails, 1) / sum(self.shares))
+
+    def _inverse(self, tail: str, inverse: str, p: Floats) -> Floats:
+        own = np.array([getattr(part, inverse)(p) for part in self.parts], float)
+        if len(own) == 1 or p.size == 0:
+            return np.asarray(own[0])
+        from scipy.optimize.elementwise import find_root
+
+        def excess(x: Floats, /, *targets: Floats, **_: object) -> Floats:
+            return self._tail(tail, x) / targets[0] - 1
+
+        # The mixture's quantile lies between those of its parts.
+        found = find_root(
+            excess,
+            (own.min(axis=0), own.max(axis=0)),
+            args=(p,),
+            tolerances={"fatol": 1e-13},
+        )
+        (left, right), (at_left, at_right) = found.bracket, found.f_bracket
+        return np.where(np.abs(at_left) <= np.abs(at_right), left, right)
+
+
+def _merged(values: Floats, masses: Floats) -> tuple[Floats, Floats]:
+    atoms, which = np.unique(values, return_inverse=True)
+    totals = np.bincount(which, masses, len(atoms)).astype(float)
+    return atoms[totals > 0], totals[totals > 0]
+
+
+def _positions(probabilities: Floats) -> NDArray[np.int64]:
+    return np.rint(probabilities * POSITIONS).astype(np.int64)

@@ -1,0 +1,123 @@
+"""A feature of two laws as tables of its own, so that kernels go from word to feature in one step.
+
+Composing happens here in float64, with the centring and scaling. So thresholds become cuts on
+the integer word, and neither the unit nor the origin of the weights reaches a kernel.
+"""
+
+import bisect
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from gpunet.laws.fitting import Floats, Positions, fit_table, with_steps_joined
+from gpunet.statistics.features import Feature, power_of_two
+from gpunet_backends.portable.tables import (
+    PIECES_PER_OCTAVE,
+    POSITIONS,
+    Table,
+    TablePair,
+    dyadic_starts,
+)
+
+_TOLERANCE = 2e-4  # at its worst point, a piece errs as much as float16 does on average
+# The signal x = √n (within's mean − between's) / 2 sd adds xᵏ/√(2k) to a cycle statistic. Errors
+# that all push x one way do not average out, and may use a fifth of fast precision's tolerance.
+_SIGNAL_TOLERANCE = 3e-4
+
+
+def feature_tables(
+    laws: TablePair, feature: Feature, n: int, share_within: float, dtype: type
+) -> TablePair | None:
+    """The standardised feature of each law, or None if tables in `dtype` cannot stand for it."""
+    if not feature.is_tabulable:
+        return None
+    # As many evenly spaced draws as a network has: with heavy tails, a typical replicate's mean
+    # and spread are far from the law's own.
+    count = min(max(n * (n - 1) // 2, 64), max(2**14, 16 * n))
+    typical = ((np.arange(count) + 0.5) * (POSITIONS / count)).astype(np.int64)
+    both, shares = (laws.within, laws.between), np.array([share_within, 1 - share_within])
+    with np.errstate(all="ignore"):
+        scores = _scores(both, feature, typical, shares)
+        if scores is None:
+            return None
+        exact = np.array([scores(law(typical)) for law in both])
+        signal = _signal(exact, shares, n)
+        if feature.threshold is None:
+            candidates = _candidates(both, scores, float(np.median(np.abs(exact))))
+        else:
+            candidates = iter([[_dichotomised(law, feature.threshold, scores) for law in both]])
+        for tables in candidates:
+            rounded = np.array([t(typical) for t in tables]).astype(dtype).astype(float)
+            if abs(_signal(rounded, shares, n) - signal) <= _SIGNAL_TOLERANCE * max(1, abs(signal)):
+                return TablePair(*tables)
+    return None
+
+
+def exact_units(mean: float, deviation: float) -> tuple[float, float]:
+    """A centre and a unit, near these, in which float16 holds small counts exactly."""
+    unit = 2.0 ** round(math.log2(deviation))
+    return round(mean / unit * 128) / 128 * unit, unit
+
+
+def _scores(
+    laws: tuple[Table, Table], feature: Feature, typical: Positions, shares: Floats
+) -> Callable[[Floats], Floats] | None:
+    """The function from a weight to its standardised feature."""
+    for positions in (typical, np.array([0, POSITIONS - 1])):  # very sparse laws look constant
+        x = feature.transformed(np, np.array([law(positions) for law in laws]))
+        size = np.abs(x).max()
+        y = feature.powers(np, x, size)
+        if np.ptp(y) > 0:
+            break
+    if not np.isfinite(y).all() or np.ptp(y) == 0:
+        return None
+    scale = power_of_two(np, np.abs(y).max())
+    mean, deviation = _pooled(y / scale, shares)
+    if deviation == 0:
+        return None
+    centre, unit = exact_units(mean if positions is typical else y[0, 0] / scale, deviation)
+    return lambda x: (feature.powers(np, feature.transformed(np, x), size) / scale - centre) / unit
+
+
+def _dichotomised(law: Table, threshold: float, scores: Callable[[Floats], Floats]) -> Table:
+    cut = bisect.bisect_right(range(POSITIONS), threshold, key=lambda at: law(np.array(at)))
+    starts = np.unique([0, cut % POSITIONS])
+    return Table.of_steps(starts, scores(law(starts)))
+
+
+def _candidates(
+    laws: tuple[Table, Table], scores: Callable[[Floats], Floats], floor: float
+) -> Iterator[list[Table]]:
+    """Tables that fit, from the quickest to read to the slowest."""
+
+    def allowed(values: Floats, _: int = 0) -> Floats:
+        return _TOLERANCE * np.maximum(np.abs(values), floor)
+
+    def on_grid(law: Table, pieces: int) -> Table | None:
+        table = fit_table(lambda at: scores(law(at)), dyadic_starts(pieces), allowed, refine=False)
+        truth = scores(law(law.starts))  # the law's own pieces crowd where it has narrow features
+        fits = table is not None and np.all(np.abs(table(law.starts) - truth) <= allowed(truth))
+        return table if fits else None
+
+    def on_own_pieces(law: Table) -> Table | None:
+        if law.is_steps:
+            return with_steps_joined(Table.of_steps(law.starts, scores(law.coefficients[:, 0])))
+        return fit_table(lambda at: scores(law(at)), law.starts, lambda y, _: allowed(y) / 16)
+
+    if not any(law.is_steps for law in laws):
+        for pieces in PIECES_PER_OCTAVE:
+            if (within := on_grid(laws[0], pieces)) and (between := on_grid(laws[1], pieces)):
+                yield [within, between]
+    if (within := on_own_pieces(laws[0])) and (between := on_own_pieces(laws[1])):
+        yield [within, between]
+
+
+def _pooled(values: Floats, shares: Floats) -> tuple[float, float]:
+    mean = float(shares @ values.mean(axis=1))
+    return mean, math.sqrt(shares @ ((values - mean) ** 2).mean(axis=1))
+
+
+def _signal(values: Floats, shares: Floats, n: int) -> float:
+    within, between = values.mean(axis=1)
+    return float(math.sqrt(n) * (within - between) / 2 / (_pooled(values, shares)[1] or 1))

@@ -1,0 +1,62 @@
+"""Monte Carlo: statistics of a model's replicates."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet.plans import Plan, replicate_range
+from gpunet.seeds import Rng, as_seed
+from gpunet_backends import Backend
+
+Precision: TypeAlias = Literal["fast", "float64"]
+Statistics: TypeAlias = Callable[..., Any] | Sequence[Callable[..., Any]]
+
+
+class Model(Protocol):
+    """Anything that can plan the statistics of its replicates."""
+
+    def plan(self, statistics: Sequence[Callable[..., Any]], seed: int, precision: str, /) -> Plan:
+        """How to compute `statistics` on the replicates of this seed."""
+
+
+def simulate(
+    model: Model,
+    statistic: Statistics,
+    replicates: int | range,
+    *,
+    rng: Rng = None,
+    backend: str | Backend | None = None,
+    precision: Precision = "fast",
+) -> NDArray[np.float64]:
+    """The statistic on each of the model's replicates, as a NumPy array: (replicates,).
+
+    A list of statistics adds a last axis, and all of them see the same networks: those that
+    ``model.sample`` gives for the same `rng`. A range picks replicates by number.
+
+    With ``precision="fast"`` a value is within 5e-3 · max(1, |value|) of that of ``"float64"``,
+    or 2e-2 for `Spectral`.
+    """
+    numbers, statistics = replicate_range(replicates), as_list(statistic)
+    plan = model.plan(statistics, as_seed(rng), checked_precision(precision))
+    values = plan.run(plan.backend(backend, len(numbers)), numbers, len(statistics))
+    return values[:, 0] if callable(statistic) else values
+
+
+def as_list(statistic: Statistics) -> list[Callable[..., Any]]:
+    """One statistic or several, as a list."""
+    statistics: list[Any] = list(statistic) if isinstance(statistic, list | tuple) else [statistic]
+    if not statistics or not all(callable(t) and not isinstance(t, type) for t in statistics):
+        raise ValueError(
+            f"the statistic is {statistic!r}: give one such as gpunet.Cycle(k=3), a function, "
+            "or a list of these"
+        )
+    return statistics
+
+
+def checked_precision(precision: Precision) -> Precision:
+    """The precision, if it is one."""
+    if precision not in ("fast", "float64"):
+        raise ValueError(f'the precision is {precision!r}: choose "fast" or "float64"')
+    return precision

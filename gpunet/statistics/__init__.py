@@ -1,0 +1,1 @@
+"""Statistics of weighted networks: small immutable objects, each callable on (..., n, n)."""

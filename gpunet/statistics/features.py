@@ -1,0 +1,99 @@
+"""What a statistic reads in the weights: a transform or a threshold, then a sum of powers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+from gpunet_backends import Array
+
+Transform: TypeAlias = str | Callable[[Array], Array] | None
+
+TRANSFORMS = ("rank", "log1p", "standardise")
+
+
+@dataclass(frozen=True)
+class Feature:
+    """The paper's 1ᵀM(x), the sum of x to each of `moments`, for x transformed or dichotomised."""
+
+    moments: tuple[int, ...] = (1,)
+    threshold: float | None = None
+    transform: Transform = None
+
+    def __post_init__(self) -> None:
+        moments, threshold, transform = self.moments, self.threshold, self.transform
+        if not moments or not all(isinstance(m, Integral) and m >= 1 for m in moments):
+            raise ValueError(f"moments are {moments}: give whole numbers from 1 up, such as (1, 2)")
+        if len(set(moments)) < len(moments):
+            raise ValueError(f"moments are {moments}: give each one once")
+        if not (threshold is None or (isinstance(threshold, Real) and math.isfinite(threshold))):
+            raise ValueError(f"the threshold is {threshold!r}: give a finite number")
+        if not (transform is None or transform in TRANSFORMS or callable(transform)):
+            raise ValueError(
+                f"the transform is {transform!r}: give {', '.join(TRANSFORMS)} or a function"
+            )
+        if threshold is not None and transform is not None:
+            raise ValueError("a threshold and a transform were both given: choose one")
+
+    @property
+    def is_tabulable(self) -> bool:
+        """Whether this is a known function of one weight, which a table can then stand for."""
+        return self.transform in (None, "log1p")
+
+    def transformed(self, xp: Any, x: Array) -> Array:
+        """The weights after the transform or threshold: (..., pairs) -> (..., pairs)."""
+        if self.threshold is not None:
+            return xp.astype(x > self.threshold, xp.float64)
+        if self.transform == "rank":
+            return _mid_ranks(xp, x)
+        if self.transform == "standardise":
+            return standardised(xp, x)
+        if self.transform == "log1p":
+            return xp.log1p(x)
+        if callable(self.transform):
+            found = xp.asarray(self.transform(xp.asarray(x, copy=True)))
+            if found.shape != x.shape:
+                raise ValueError(
+                    f"the transform turned shape {x.shape} into {found.shape}: "
+                    "give a function that acts on each weight of an array"
+                )
+            return xp.astype(found, xp.float64)
+        return x
+
+    def powers(self, xp: Any, x: Array, size: Array) -> Array:
+        """The sum of powers, up to a factor that keeps it in range for x as large as `size`."""
+        if self.moments == (1,) or self.threshold is not None:
+            return x
+        unit = power_of_two(xp, size)
+        leading = xp.where(unit > 1, xp.full_like(unit, max(self.moments)), min(self.moments))
+        return sum((x / unit) ** int(m) * unit ** (int(m) - leading) for m in self.moments)
+
+    def __call__(self, xp: Any, x: Array) -> Array:
+        """The feature of each pair, up to a factor for each network."""
+        x = self.transformed(xp, x)
+        return self.powers(xp, x, xp.max(xp.abs(x), axis=-1, keepdims=True))
+
+
+def power_of_two(xp: Any, size: Array) -> Array:
+    """A unit near `size` that divides without rounding."""
+    return 2.0 ** xp.clip(xp.floor(xp.log2(xp.where(size > 0, size, 1.0))), -1022, 1023)
+
+
+def standardised(xp: Any, x: Array) -> Array:
+    """(x − mean) / sd along the last axis, and 0 where x is constant."""
+    lowest, highest = xp.min(x, axis=-1, keepdims=True), xp.max(x, axis=-1, keepdims=True)
+    x = x / power_of_two(xp, xp.maximum(-lowest, highest))  # so that no square overflows
+    x = x - xp.mean(x, axis=-1, keepdims=True)
+    x = x - xp.mean(x, axis=-1, keepdims=True)  # the first mean's rounding, if it was large
+    sd = xp.sqrt(xp.mean(x * x, axis=-1, keepdims=True))
+    return x / xp.where(lowest == highest, xp.inf, sd)
+
+
+def _mid_ranks(xp: Any, x: Array) -> Array:
+    """Ranks over the number of pairs. Ties broken first one way, then the other, average out."""
+    forward, backward = (
+        xp.argsort(xp.argsort(values, axis=-1, stable=True), axis=-1, stable=False)
+        for values in (x, xp.flip(x, axis=-1))
+    )
+    return (xp.astype(forward + xp.flip(backward, axis=-1), xp.float64) + 1) / (2 * x.shape[-1])

@@ -1,0 +1,66 @@
+"""The spectral statistics of "Information-theoretic Limits for Testing Community Structures in
+Weighted Networks", Section 4.1."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from gpunet.statistics.base import Alternative, WeightStatistic
+from gpunet_backends import Array, Backend
+from gpunet_backends.portable.sources import Source
+from gpunet_backends.portable.spectrum import fused_spectrum, top_eigenvalue
+
+
+def edge_scaled(top: Array, n: int) -> Array:
+    """n^(2/3) (λ/√n − 2), for the top eigenvalue λ of a standardised matrix."""
+    return n ** (2 / 3) * (top / math.sqrt(n) - 2)
+
+
+@dataclass(frozen=True, repr=False)
+class Spectral(WeightStatistic):
+    """How far the top eigenvalue of the standardised weights lies past the edge of the noise.
+
+    With ``moments=l`` this is the paper's Λ_{n,l}, and with ``moments=(1, 2)`` its Λ_n.
+    `threshold` and `transform` are as for `Cycle`.
+    """
+
+    alternative: ClassVar[Alternative] = "greater"
+    fast_tolerance: ClassVar[float] = 2e-2
+    tie_floor: ClassVar[float] = 1.0
+
+    def check_size(self, n: int) -> None:
+        if n < 3:
+            raise ValueError(f"the spectrum needs at least 3 nodes, and there are {n}: give more")
+
+    def limit_law(self) -> Any:
+        from gpunet.inference.tracy_widom import tracy_widom
+
+        return tracy_widom
+
+    def seconds(self, n: int) -> float:
+        return float(12 * n ** (1 / 3) * (3e-7 + n * n / 2.5e10))
+
+    @classmethod
+    def exact(cls, group: Sequence[Self], backend: Backend, b: Array) -> list[Array]:
+        return [edge_scaled(top_eigenvalue(backend, b), b.shape[-1])] * len(group)
+
+    @classmethod
+    def fast(
+        cls, group: Sequence[Self], backend: Backend, source: Source, replicates: Array
+    ) -> list[tuple[Array, Array]]:
+        xp, n, pairs = backend.xp, source.n, source.n * (source.n - 1) / 2
+        iteration_error = cls.fast_tolerance / 4
+        found = fused_spectrum(
+            backend, source, replicates, iteration_error / (2 * n ** (2 / 3) + 1)
+        )
+        mean = found.weights / pairs
+        variance = found.weights2 / pairs - mean**2
+        # Rounding errors average out, unless one weight y = x √n sd, x > 1, makes an eigenvalue
+        # of its own. That is (x + 1/x) √n sd, and moves with the weight's rounding.
+        x = xp.clip(found.peak / xp.sqrt(n * variance), min=1.0)
+        rounding = n ** (2 / 3) * (x - 1 / x) * float(np.finfo(backend.fast_dtype).eps) / 2
+        error = xp.where(mean**2 < variance, iteration_error + rounding, xp.inf)
+        return [(edge_scaled(found.top / xp.sqrt(variance), n), error)] * len(group)

@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from scipy import linalg, stats
+
+import gpunet as gn
+from gpunet.models.shuffles import shuffles_of
+
+
+def by_eigvalsh(a):
+    x = a[np.triu_indices(len(a), 1)]
+    b = (a - x.mean()) / x.std() * (1 - np.eye(len(a)))
+    return len(a) ** (2 / 3) * (np.linalg.eigvalsh(b)[-1] / np.sqrt(len(a)) - 2)
+
+
+def noise(n, law):
+    upper = np.triu(law.rvs((n, n), random_state=0), 1)
+    return upper + upper.T
+
+
+def ring(n):
+    return np.roll(np.eye(n), 1, 0) + np.roll(np.eye(n), -1, 0)
+
+
+NETWORKS = {
+    "noise": noise(300, stats.norm()),
+    "heavy tails": noise(120, stats.lognorm(3)),
+    "rank one": np.outer(np.arange(50.0), np.arange(50.0)),
+    "equal cliques": linalg.block_diag(*[np.ones((10, 10))] * 6),
+    "two copies": linalg.block_diag(*[noise(40, stats.expon())] * 2),
+    "bipartite": 1 - linalg.block_diag(np.ones((30, 30)), np.ones((30, 30))),
+    "one edge": linalg.block_diag(np.ones((2, 2)), np.zeros((38, 38))),
+    "ring": ring(64),
+    "long ring, too slow for Lanczos": ring(900),
+    "three nodes": noise(3, stats.norm()),
+}
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_observed_value_matches_eigvalsh(backend, name):
+    a = NETWORKS[name]
+    assert float(gn.Spectral()(backend.asarray(a))) == pytest.approx(by_eigvalsh(a), abs=1e-7)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_fused_value_matches_eigvalsh(backend, name):
+    a = NETWORKS[name]
+    plan = shuffles_of(a[np.tril_indices(len(a), -1)], 0).plan([gn.Spectral()], "fast")
+    assert plan.run(backend, range(1), 1)[0, 0] == pytest.approx(by_eigvalsh(a), abs=2e-2, rel=2e-2)
