@@ -15,4 +15,5 @@ from .readers import read_network as read_network
 from .simulation import simulate as simulate
 from .statistics.cycle import Cycle as Cycle
 from .statistics.cycle import cycle_sum as cycle_sum
+from .statistics.degree_corrected import DegreeCorrected as DegreeCorrected
 from .statistics.spectral import Spectral as Spectral

@@ -1,0 +1,129 @@
+"""Symmetric matrices with a zero diagonal, dense or sparse, behind the same few operations.
+
+Taking an outer product from a sparse matrix fills it, but the result and its elementwise powers
+are still a sparse matrix plus one of rank one, and are kept as such.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from gpunet_backends import Array, Backend
+from gpunet_backends.portable.cycles import triangle_sum
+
+
+@dataclass(frozen=True)
+class DenseValues:
+    """A stack of matrices, (batch, n, n). Vectors are (batch, n), and sums (batch, 1)."""
+
+    backend: Backend
+    values: Array
+
+    @property
+    def n(self) -> int:
+        return int(self.values.shape[-1])
+
+    def pattern(self) -> Self:
+        """1 for each edge."""
+        xp = self.backend.xp
+        return replace(self, values=xp.astype(self.values != 0, xp.float64))
+
+    def times(self, v: Array) -> Array:
+        """The product with a vector."""
+        return (self.values @ v[..., None])[..., 0]
+
+    def scaled(self, s: Array) -> Self:
+        """Entry (i, j) times sᵢ sⱼ."""
+        return replace(self, values=self.values * _outer(s))
+
+    def less_outer(self, u: Array) -> Self:
+        """Entry (i, j) less uᵢ uⱼ."""
+        xp = self.backend.xp
+        diagonal = xp.eye(self.n, dtype=xp.bool, device=self.backend.device)
+        return replace(self, values=xp.where(diagonal, 0.0, self.values - _outer(u)))
+
+    def power(self, k: int) -> Self:
+        """Each entry to a whole power."""
+        return replace(self, values=_power(self.values, k))
+
+    def triangles(self) -> Array:
+        """The sum over triangles of the product of their entries."""
+        return triangle_sum(self.backend, self.values)[:, None]
+
+
+@dataclass(frozen=True)
+class SparseValues:
+    """``edges + sign · v vᵀ`` on the host. It acts as `DenseValues` does on a stack of one."""
+
+    backend: Backend
+    edges: Any
+    v: Array
+    sign: int = 0
+
+    @property
+    def n(self) -> int:
+        return len(self.v)
+
+    def pattern(self) -> Self:
+        return replace(self, edges=self._with(np.sign(self.edges.data)))
+
+    def times(self, v: Array) -> Array:
+        weighted = self.v * v[0]
+        return (self.edges @ v[0] + self.sign * self.v * (weighted.sum() - weighted))[None]
+
+    def scaled(self, s: Array) -> Self:
+        edges = self._with(self.edges.data * self._on_edges(s[0]))
+        return replace(self, edges=edges, v=self.v * s[0])
+
+    def less_outer(self, u: Array) -> Self:
+        assert self.sign == 0, "the rank would grow to two"
+        return replace(self, v=u[0], sign=-1)
+
+    def power(self, k: int) -> Self:
+        background = self.sign * self._on_edges(self.v)
+        data = _power(self.edges.data + background, k) - _power(background, k)
+        return replace(self, edges=self._with(data), v=self.v**k, sign=self.sign**k)
+
+    def triangles(self) -> Array:
+        """Triangles with three, two, one and none of their entries taken from `edges`."""
+        from gpunet_backends.portable.sparse import sparse_triangle_sum
+
+        v, v2, edges = self.v, self.v**2, self.edges
+        pull = edges @ v
+        three = sparse_triangle_sum(self.backend, edges)
+        two = np.sum(pull**2 - self._with(edges.data**2) @ v2) / 2
+        one = (v * pull) @ (v2.sum() / 2 - v2)
+        none = outer_triangles(self.backend.xp, v[None])
+        return three + self.sign * two + self.sign**2 * one + self.sign * none
+
+    def _on_edges(self, u: Array) -> Array:
+        return np.repeat(u, np.diff(self.edges.indptr)) * u[self.edges.indices]
+
+    def _with(self, data: Array) -> Any:
+        return type(self.edges)((data, self.edges.indices, self.edges.indptr), self.edges.shape)
+
+
+PairValues: TypeAlias = DenseValues | SparseValues
+
+
+def row_sums(values: PairValues) -> Array:
+    """Each node's total: (batch, n)."""
+    xp, device = values.backend.xp, values.backend.device
+    return values.times(xp.ones((1, values.n), dtype=xp.float64, device=device))
+
+
+def outer_triangles(xp: Any, v: Array) -> Array:
+    """The triangle sum of v vᵀ, Σ (vᵢ vⱼ vₖ)² over i < j < k: (batch, n) -> (batch, 1)."""
+    terms = squares = v * v
+    for _ in range(2):
+        terms = squares * xp.cumulative_sum(terms, axis=-1, include_initial=True)[:, :-1]
+    return xp.sum(terms, axis=-1, keepdims=True)
+
+
+def _outer(u: Array) -> Array:
+    return u[:, :, None] * u[:, None, :]
+
+
+def _power(x: Array, k: int) -> Array:
+    return x if k == 1 else x * _power(x, k - 1)  # ``x**3`` is many times slower
