@@ -96,20 +96,22 @@ def read_network(
         decimal=decimal,
         part=part,
     )
-    if isinstance(source, Network):
-        if reading == Reading(directed=source.directed):
-            return source
-        reading.ignored, reading.changes = list(source.ignored), list(source.changes)
-        names = source.nodes if source.named else None
-        return _network(
-            Matrix(source.weights.copy(), names, source.weight, source.directed), reading
-        )
-    if not isinstance(source, str | os.PathLike):
-        return _network(read_object(source, reading), reading)
+    if (
+        isinstance(source, Network)
+        and nodes is None
+        and reading == Reading(directed=source.directed)
+    ):
+        return source
     try:
-        return _network(read_file(Path(source).expanduser(), reading), reading)
-    except ValueError as error:
-        raise ValueError(printable(f"{source}: {error}")) from error.__cause__
+        return assemble(_record(source, reading), _listed(reading), reading)
+    except ValueError as cause:
+        where = f"{source}: " if isinstance(source, str | os.PathLike) else ""
+        error = ValueError(printable(f"{where}{cause}"))
+        if " --" in str(cause):
+            error.add_note(
+                'In Python, give gpunet.read_network each --option value as option="value".'
+            )
+        raise error from cause.__cause__
 
 
 def as_weights(source: Any) -> Any:
@@ -117,9 +119,20 @@ def as_weights(source: Any) -> Any:
     return source if is_array(source) else read_network(source).weights
 
 
-def _network(record: Edges | Matrix, reading: Reading) -> Network:
+def _record(source: Any, reading: Reading) -> Edges | Matrix:
+    if isinstance(source, str | os.PathLike):
+        return read_file(Path(source).expanduser(), reading)
+    if not isinstance(source, Network):
+        return read_object(source, reading)
+    reading.ignored += source.ignored
+    reading.changes += source.changes
+    names = source.nodes if source.named else None
+    return Matrix(source.weights.copy(), names, source.weight, source.directed)
+
+
+def _listed(reading: Reading) -> list[str] | None:
     if reading.nodes is None:
-        return assemble(record, None, reading)
+        return None
     from .node_list import read_node_list
 
-    return assemble(record, read_node_list(reading.nodes), reading)
+    return read_node_list(reading.nodes)

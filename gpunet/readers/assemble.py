@@ -42,11 +42,14 @@ def assemble(record: Edges | Matrix, listed: Sequence[str] | None, reading: Read
     if named and len(set(nodes)) < len(nodes):
         twice = [name for name, count in Counter(nodes).items() if count > 1]
         raise ValueError(f"several nodes are named {quoted(twice)}: give each node its own name")
+    weight = None if reading.unweighted else record.weight
+    if weight is None and "sum" in (reading.duplicates, reading.symmetrize):
+        weight = "how often each pair is listed"
     return Network(
         _stored(values, len(nodes)),
         tuple(nodes),
         directed=reading.directed,
-        weight=None if reading.unweighted else record.weight,
+        weight=weight,
         ignored=tuple(reading.ignored),
         changes=tuple(reading.changes),
         named=named,

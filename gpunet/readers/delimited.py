@@ -69,10 +69,13 @@ def split(text: str, delimiter: str) -> list[Cells]:
             # A quote that is never closed would swallow the rest of the file.
             deque(csv.reader(_lines(text), delimiter=delimiter, strict=True), maxlen=0)
         # Arrow is ten times faster, but needs equal rows and quotes that open their cells.
-        if '"' not in text or (delimiter == " " or f'{delimiter} "' not in text):
-            width = len(next(rows(filter(str.strip, _lines(text)), delimiter), [""]))
+        if '"' not in text or delimiter == " " or f'{delimiter} "' not in text:
+            widths = list(map(len, islice(rows(filter(str.strip, _lines(text)), delimiter), 2)))
+            # R's header is short of a cell, which alone is no reason to be slow.
+            short = len(widths) == 2 and widths[0] == widths[1] - 1 and not text[0].isspace()
+            even = text.replace("\n", f"{delimiter}{ABSENT}\n", 1) if short else text
             with suppress(pa.ArrowInvalid):
-                return _split_regular(text, delimiter, width)
+                return _split_regular(even, delimiter, max(widths, default=1))
         ragged = [row for row in rows(_lines(text), delimiter) if row not in ([], [""])]
     width = max(map(len, ragged), default=1)
     check_size(width * len(ragged), "cells in uneven rows")

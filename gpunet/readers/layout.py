@@ -5,10 +5,11 @@ import numpy as np
 from .cells import is_text, texts
 from .comments import declarations
 from .edge_table import read_edges
-from .matrix_table import find_square, read_square
+from .matrix_table import find_square
 from .names import tidy_names
 from .reading import Reading, option
 from .records import Edges, Matrix
+from .square import read_square
 from .table import Table
 
 # No edge list that is as long as it is wide is likely to have more columns than this.
@@ -37,8 +38,8 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
     ends = np.array(tidy_names(cells[:, :2].ravel().tolist()), object).reshape(-1, 2)
     whole = all(map(str.isdecimal, ends.flat))
     symmetric = bool((cells == cells.T).all())
-    # Any list of numbered nodes with one row more than it has columns looks like a headed matrix.
-    # And two edges are likelier than two nodes.
+    # Any list of numbered nodes with one row more than it has columns looks like a matrix under a
+    # header, and two edges are likelier than two nodes.
     square_by_chance = square.under_numbers or len(cells) == 2
     looks_like_matrix = symmetric or (cells == "0").diagonal().all()
     has_text = any(map(is_text, cells[~np.eye(len(cells), dtype=bool)]))

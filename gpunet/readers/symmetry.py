@@ -43,7 +43,8 @@ def equal_but_for_rounding(
     """Whether `a` and `b` differ by a last digit, or by too little to matter among `weights`."""
     if np.array_equal(a, b):
         return np.ones(len(a), bool)
-    negligible = 1e-3 * min(np.median(np.abs(weights)), weights.std())
+    with np.errstate(over="ignore"):
+        negligible = 1e-3 * min(np.median(np.abs(weights)), weights.std())
     close = np.abs(a - b) <= np.maximum(1e-6 * np.abs(a), negligible)
     # Counts are never rounded, however large they are.
     counts = (a == np.rint(a)) & (b == np.rint(b))

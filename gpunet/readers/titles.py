@@ -18,6 +18,8 @@ def count_titles(rows: list[list[str]]) -> int:
     def is_data(row: list[str]) -> bool:
         if not numeric:
             return len(row) == width and sum(map(bool, row)) > 1
+        if numeric[0] == 0 and not is_number(row[0]):
+            return False
         cells = [row[column] for column in numeric if column < len(row)]
         return any(map(is_number, cells)) and 4 * sum(map(is_text, cells)) <= len(cells)
 

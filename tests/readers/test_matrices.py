@@ -21,6 +21,7 @@ LABELLED = {
     "header and row numbers": ",a,b,c,d\n" + COUNTED,
     "blanks": ",a,b,c,d\na,,1.5,,2\nb,1.5,,3,\nc,,3,,4\nd,2,,4,\n",
     "lower": ",a,b,c,d\na,,,,\nb,1.5,,,\nc,0,3,,\nd,2,0,4,\n",
+    "write.table of a lower triangle": "a;b;c;d\na;;;;\nb;1.5;;;\nc;;3;;\nd;2;;4;\n",
     "ragged lower": ",a,b,c,d\na\nb,1.5\nc,0,3\nd,2,0,4\n",
     "upper with NA": ",a,b,c,d\na,NA,1.5,0,2\nb,NA,NA,3,0\nc,NA,NA,NA,4\nd,NA,NA,NA,NA\n",
     "any diagonal": ",a,b,c,d\na,x,1.5,0,2\nb,1.5,Inf,3,0\nc,0,3,-,4\nd,2,0,4,7\n",
@@ -37,6 +38,7 @@ UNLABELLED = {
     "upper": "0,1.5,0,2\n0,0,3,0\n0,0,0,4\n0,0,0,0\n",
     "blank lower": ",1.5,0,2\n,,3,0\n,,,4\n,,,\n",
     "blank upper": ",,,\n1.5,,,\n0,3,,\n2,0,4,\n",
+    "title over a blank upper": "Birds,,,\n,,,\n,,,\n1.5,,,\n0,3,,\n2,0,4,\n",
     "ragged": "1\n1.5 1\n0 3 1\n2 0 4 1\n",
 }
 
@@ -58,6 +60,10 @@ def test_unlabelled(read, contents):
 def test_headings_that_r_has_mangled(read, pairs):
     network = read('"","X7609","B.M.G"\n"7609",0,2\n"B/M-G",2,0\n')
     assert pairs(network) == {"7609-B/M-G": 2}
+
+
+def test_labels_that_look_like_weights(read, pairs):
+    assert pairs(read(",1.1,1.2,2.1\n1.1,0,3,0\n1.2,3,0,0\n2.1,0,0,0\n")) == {"1.1-1.2": 3}
 
 
 def test_an_isolated_node_survives_among_blanks(read):
@@ -90,6 +96,8 @@ def test_node_list_names_the_rows(read):
         (",a,b,c,e\n" + ROWS, "only one side has 'd', 'e'"),
         (",a,b,c,d\n" + ROWS[:24], "2 rows and 4 columns"),
         (",a,b,b\na,0,1,2\nb,1,0,3\nb,2,3,0\n", "'b' twice"),
+        (",x,y,z\na,1,2,3\nb,2,3,1\n", "2 rows and 3 columns"),
+        (",1,2,3,4,7\n" + "".join(f"{row},0,0,0,0,0\n" for row in "12346"), "has '6', '7'"),
         (BARE[:20], "not a square matrix"),
         (BARE[:-5], "cut short"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "totals"),

@@ -77,6 +77,22 @@ def test_faults_are_named(source, message):
         gn.read_network(source)
 
 
+@pytest.mark.parametrize("form", ["dense", "bfloat16", "gradient", "sparse"])
+def test_pytorch(form):
+    torch = pytest.importorskip("torch")
+    tensor = torch.tensor(WEIGHTS, requires_grad=form == "gradient")
+    tensor = {"bfloat16": tensor.bfloat16(), "sparse": tensor.to_sparse()}.get(form, tensor)
+    np.testing.assert_array_equal(gn.read_network(tensor).weights, WEIGHTS)
+    assert as_weights(tensor) is tensor
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_jax(dtype):
+    array = pytest.importorskip("jax.numpy").asarray(WEIGHTS, dtype)
+    np.testing.assert_array_equal(gn.read_network(array).weights, WEIGHTS)
+    assert as_weights(array) is array
+
+
 def test_rows_of_an_array_as_edges(pairs):
     assert pairs(gn.read_network(np.array([[1, 7, 0.5]]), layout="edges")) == {"1-7": 0.5}
 
