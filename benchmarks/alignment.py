@@ -125,7 +125,12 @@ def counts(backend):
 def peer_strengths(xp, uniform, cuts):
     """One draw for each pair. The balanced strength is a short series, which favours the peer."""
     pairs = cuts.shape[1]
-    both, first, either = (1.0 * (uniform < cut).sum(axis=1, dtype=xp.int32) for cut in cuts)
+    if xp is np:
+        both, first, either = (1.0 * (uniform < cut).sum(axis=1, dtype=np.int32) for cut in cuts)
+    else:  # one sum of three 21-bit fields, which XLA fuses with the draw
+        packed = sum(xp.where(uniform < cut, 1 << 21 * k, 0) for k, cut in enumerate(cuts))
+        packed = packed.sum(axis=1)
+        both, first, either = (1.0 * (packed >> 21 * k & 2**21 - 1) for k in range(3))
     apart, mean = either - both, (both + either) / 2
     spread = mean * (pairs - mean)
     gaps = (first - mean) ** 2, apart / 4 * (1 - apart / 2 / spread), apart / 4

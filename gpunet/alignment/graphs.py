@@ -12,12 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, issparse
 
+from gpunet.alignment.bipartite import read_two_sides
 from gpunet.balancing.counts import Counts
 from gpunet.readers import read_network
-from gpunet.readers.objects import is_array
 from gpunet.readers.reading import quoted
-from gpunet.readers.records import numbered
-from gpunet_backends import backend_of
 
 
 @dataclass(frozen=True)
@@ -72,7 +70,8 @@ class Graph:
 def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: bool) -> Graph:
     """The graph of the weights above `threshold`, or of those that are not 0."""
     if bipartite:
-        weights, sides, named = _two_sides(source)
+        both = read_two_sides(source)
+        weights, sides, named = both.weights, both.sides, both.named
     else:
         network = read_network(source, directed=directed)
         weights, sides, named = network.weights, (network.nodes,), network.named
@@ -87,33 +86,6 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
     if not (bipartite or issparse(edges)):
         np.fill_diagonal(edges, False)
     return Graph(csr_array(edges), sides, named, directed)
-
-
-def _two_sides(source: Any) -> tuple[Any, tuple[Sequence[str], ...], bool]:
-    """The weights of a bipartite network, the names of its two sides, and whether it has any."""
-    if is_array(source):
-        weights: Any
-        if hasattr(source, "tocsr"):
-            weights = csr_array(source.astype(float), copy=True)
-            weights.sum_duplicates()
-            stored = weights.data
-        else:
-            weights = stored = backend_of(source).to_host(source)
-        if weights.ndim != 2 or not np.isfinite(stored).all():
-            raise ValueError("a bipartite graph must be a matrix of finite weights: 0 is no edge")
-        return weights, tuple(map(numbered, weights.shape)), False
-    network = read_network(source, directed=True)
-    arcs: Any = csr_array(network.weights)
-    if any("self-loop" in note for note in network.ignored) or not (arcs != arcs.T).nnz:
-        raise ValueError(
-            "the two sides of the bipartite graph cannot be told apart: list each edge once, "
-            "from one side to the other, with different names on the two sides, or give an array"
-        )
-    if not network.named:
-        return network.weights, (network.nodes, network.nodes), False
-    rows, columns = np.flatnonzero(np.diff(arcs.indptr)), np.unique(arcs.indices)
-    sides = tuple([network.nodes[i] for i in side.tolist()] for side in (rows, columns))
-    return network.weights[rows][:, columns], sides, True
 
 
 def on_shared_nodes(first: Graph, second: Graph, other: str) -> tuple[Graph, Graph]:

@@ -1,5 +1,6 @@
 """The verb: read two graphs, line up their nodes, count, and test."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -29,7 +30,7 @@ def alignment_strength(
     mask: Any = None,
     directed: bool = False,
     bipartite: bool = False,
-    matcher: Any = None,
+    matcher: Callable[[Any, Any], Any] | None = None,
     confidence: float = 0.95,
     n_resamples: int | None = None,
     degenerate: float = 0.0,

@@ -143,7 +143,7 @@ def _moments(
     room = max(1, backend.batch_bytes() // (32 * pairs))
     step = max(1, room // count)
     moments = np.zeros((2, rows))
-    for start in range(0, rows, step):
+    for start in steps(range(0, rows, step)):
         some = slice(start, min(start + step, rows))
         both, differ = x[some, :] & y[some, :], x[some, :] ^ y[some, :]
         ranks = xp.cumulative_sum(xp.astype(differ, xp.int64), axis=1) - 1

@@ -24,6 +24,7 @@ SMALL = 64
 _BUDGET = 4e-16  # of mass, for all cuts together, and as much again for single cells at the end
 _TAIL = 1e-17  # of mass, on each of the four sides of a closed-form table
 _PAIRS_BETWEEN_CUTS = 32
+_ROWS_AT_ONCE = 256
 
 
 @dataclass
@@ -129,12 +130,16 @@ def _law_of_equal_pairs(backend: Backend, chances: NDArray[np.float64], pairs: i
 
     neither, one, both = chances
     commons, sizes = _window(pairs, both), _window(pairs, 2 * one)
-    # Count the rarer kind of agreement, whose probability is not rounded to 1.
-    agreeing = pairs - sizes
-    rarer = commons[:, None] if both <= neither else agreeing - commons[:, None]
-    given = binom.pmf(rarer, agreeing, min(both, neither) / (both + neither))
-    table = backend.asarray((given * binom.pmf(sizes, pairs, 2 * one))[None])
-    return CountLaw(backend, table, (int(commons[0]), int(sizes[0])), pairs, np.array([4 * _TAIL]))
+    agreeing, of_sizes = pairs - sizes, binom.pmf(sizes, pairs, 2 * one)
+    table = np.empty((1, len(commons), len(sizes)))
+    for start in steps(range(0, len(commons), _ROWS_AT_ONCE)):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        # Count the rarer kind of agreement, whose probability is not rounded to 1.
+        rarer = commons[rows, None] if both <= neither else agreeing - commons[rows, None]
+        given = binom.pmf(rarer, agreeing, min(both, neither) / (both + neither))
+        table[0, rows] = given * of_sizes
+    corner = int(commons[0]), int(sizes[0])
+    return CountLaw(backend, backend.asarray(table), corner, pairs, np.array([4 * _TAIL]))
 
 
 def _window(trials: int, chance: float) -> NDArray[np.int64]:

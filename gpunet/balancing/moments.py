@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -11,14 +11,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpunet.balancing.balanced import Balanced
-from gpunet.balancing.costs import affordable_backend
+from gpunet.balancing.costs import affordable_backend, steps
 from gpunet.balancing.count_law import MOST_CELLS, SMALL, CountLaw, count_laws, law_size
-from gpunet.balancing.counts import EVERY_SPLIT, OnCounts
+from gpunet.balancing.counts import EVERY_SPLIT, Counts, OnCounts
 from gpunet.balancing.edges import Statistic
 from gpunet.balancing.enumeration import enumerate_moments, enumeration_cost
 from gpunet.models.correlated import CorrelatedBernoulli, stacked_chances
 from gpunet_backends import Backend
 
+_CLASSES_AT_ONCE = 2**19
 _REACH = 4.5  # see OnCounts.splits
 _BEYOND_REACH = 2 * math.exp(-2 * _REACH**2)
 
@@ -192,11 +193,21 @@ def _law_moments(law: CountLaw, statistics: list[OnCounts]) -> NDArray[np.float6
     reach, beyond = _reach(law)
     moments = []
     for statistic in statistics:
-        means, variances = statistic.on_classes(backend, classes, reach)
+        parts = (statistic.on_classes(backend, part, reach) for part in _parts(classes))
+        means, variances = map(xp.concat, zip(*parts, strict=True))
         mean = chances @ means
         variance = xp.sum(chances * ((means - mean[:, None]) ** 2 + variances), axis=1)
         moments.append([backend.to_host(mean), backend.to_host(variance), law.dropped + beyond])
     return np.moveaxis(np.array(moments), 0, -1)
+
+
+def _parts(classes: Counts) -> Iterator[Counts]:
+    """Flat `classes` in parts, which bounds the temporaries of a statistic's formula."""
+    count = classes.both.shape[0]
+    for start in steps(range(0, count, _CLASSES_AT_ONCE)):
+        part = slice(start, min(start + _CLASSES_AT_ONCE, count))
+        both, first_only, second_only = (values[part] for values in classes[:3])
+        yield Counts(both, first_only, second_only, classes.pairs)
 
 
 def _reach(law: CountLaw) -> tuple[float, float]:

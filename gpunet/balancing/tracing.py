@@ -63,7 +63,9 @@ class _Tape:
         if not isinstance(value, numbers.Real):
             _refuse(f"values of type {type(value).__name__}")
         if isinstance(value, int) and abs(value) < 2**63:
-            return self.record("constant", (), (value, value), constant=int(value))
+            integer = self.record("constant", (), (int(value), int(value)), constant=int(value))
+            integer.is_truth = isinstance(value, bool)
+            return integer
         return self.record("constant", (), _ANY, constant=float(value))
 
 

@@ -8,7 +8,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ MOST_PAIRS_WITH_KNOWN_MEAN = 4
 # A⁻¹, with its middle row halved to give class means, after interpolation at p = 0, ½ and 1.
 _VALUES_TO_MEANS = np.array([[1, 0, 0], [-0.5, 2, -0.5], [0, 0, 1]])
 _ROUNDING = 1e-9
-_PROBES = 8
+_MOST_PAIRS_TO_PROBE = 10**4
 _ROWS_AT_ONCE = 2**12
 
 
@@ -33,7 +33,7 @@ _ROWS_AT_ONCE = 2**12
 class ClassTable:
     """A balanced statistic of ``(x, y)``, whose value is ``values[tuple(x + y)]``."""
 
-    values: NDArray[np.float64]
+    values: NDArray[np.float64] = field(repr=False)
 
     def __call__(self, x: Any, y: Any) -> Array:
         backend, x, y = edge_vectors(x, y)
@@ -71,13 +71,15 @@ def umvue(
     if isinstance(g, Mapping):
         return _from_terms(dict(g), pairs)
     evaluate = functools.partial(_evaluate, g, vectorized)
-    probes = np.random.default_rng(0).random((_PROBES, pairs))
-    _check_quadratic(evaluate, probes)
     if pairs > MOST_PAIRS:
+        if pairs <= _MOST_PAIRS_TO_PROBE:
+            _check_quadratic(evaluate, pairs)
         raise ValueError(
             f"a function g needs a table of 3^N values, so N is limited to {MOST_PAIRS}, not "
             f"{pairs:,}: give the polynomial's terms as a mapping, which works for any N"
         )
+    _check_quadratic(evaluate, pairs)
+    probes = _probes(pairs)
     values = evaluate(np.indices((3,) * pairs, np.float16).reshape(pairs, -1).T / 2)
     if not np.isfinite(values).all():
         raise _none_exists("is not finite for some p in {0, ½, 1}^N")
@@ -158,9 +160,13 @@ def _evaluate(g: Callable[..., Any], vectorized: bool, points: Array) -> NDArray
     return values
 
 
-def _check_quadratic(evaluate: Callable[[Array], Array], probes: NDArray[np.float64]) -> None:
-    """A quick refusal at any N: along each p, the third difference must vanish."""
-    for probe, pair in zip(probes, itertools.cycle(range(probes.shape[1]))):
+def _probes(pairs: int) -> NDArray[np.float64]:
+    return np.random.default_rng(0).random((MOST_PAIRS, pairs))
+
+
+def _check_quadratic(evaluate: Callable[[Array], Array], pairs: int) -> None:
+    """A quick refusal that needs no table: along each p, the third difference must vanish."""
+    for probe, pair in zip(_probes(pairs), itertools.cycle(range(pairs))):
         line = np.tile(probe, (4, 1))
         line[:, pair] = 0.05, 0.35, 0.65, 0.95
         values = evaluate(line)

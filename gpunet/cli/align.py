@@ -1,14 +1,17 @@
 """``gpunet align A B``: the alignment strength of two network files."""
 
 import argparse
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from gpunet.alignment import alignment_strength
+from gpunet.alignment.bipartite import TwoSides, read_two_sides
 from gpunet.cli import Report
 from gpunet.cli.reading import add_reading_arguments, printable, read
-from gpunet.readers import read_network
+from gpunet.network import Network
+from gpunet.readers.reading import Reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,13 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> Report:
     if args.match and args.bipartite:
         raise ValueError("--match cannot keep two kinds of node apart: leave out --bipartite")
-    args.directed |= args.bipartite
     paths = args.first, args.second
-    networks = [read(path, args) for path in paths]
+    networks = [_read(path, args) for path in paths]
     result = alignment_strength(
         *networks,
         threshold=args.threshold,
-        mask=args.mask and read_network(args.mask, directed=args.directed),
+        mask=_read_mask(args),
         bipartite=args.bipartite,
         matcher=_match if args.match else None,
         confidence=args.confidence,
@@ -57,6 +59,20 @@ def run(args: argparse.Namespace) -> Report:
     read_as = [f"{printable(p)}: {n.summary()}" for p, n in zip(paths, networks, strict=True)]
     data = result.facts() | {"networks": [network.facts() for network in networks]}
     return Report(data, "\n".join([*read_as, "", str(result), f"Seed: {result.seed}"]))
+
+
+def _read(path: str, args: argparse.Namespace) -> Network | TwoSides:
+    if not args.bipartite:
+        return read(path, args)
+    options = {field.name for field in fields(Reading)} - {"directed"}
+    return read_two_sides(path, **{name: getattr(args, name) for name in options & set(vars(args))})
+
+
+def _read_mask(args: argparse.Namespace) -> Any:
+    """The options that pick the networks' columns and weights do not apply to the mask."""
+    if args.mask and args.bipartite:
+        return read_two_sides(args.mask, layout=args.layout)
+    return args.mask
 
 
 def _match(first: Any, second: Any) -> Any:

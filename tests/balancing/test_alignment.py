@@ -83,6 +83,36 @@ def test_bipartite_edge_lists():
     assert found.left_out == (["ant"], [])
 
 
+def as_edges(matrix, header=""):
+    return header + "".join(f"{i + 1} {j + 1}\n" for i, j in np.argwhere(matrix))
+
+
+def as_table(matrix, labelled):
+    rows = [[f"bee {i}"] * labelled + list(map(str, row)) for i, row in enumerate(matrix)]
+    top = [["", *(f"flower {j}" for j in range(matrix.shape[1]))]] * labelled
+    return "".join(",".join(row) + "\r\n" for row in top + rows)
+
+
+@pytest.mark.parametrize(
+    ("write", "options"),
+    [
+        (as_edges, []),
+        (lambda matrix: as_edges(matrix, "% bip unweighted\n"), []),
+        (lambda matrix: as_table(matrix, False), ["--layout=matrix"]),
+        (lambda matrix: as_table(matrix, True), ["--layout=matrix"]),
+    ],
+    ids=["both sides numbered from 1", "KONECT", "bare matrix", "labelled matrix"],
+)
+def test_bipartite_files(tmp_path, capsys, write, options):
+    g, h, _ = draw("bipartite", 16, p=0.6)
+    paths = [tmp_path / name for name in ("g.txt", "h.txt")]
+    for path, matrix in zip(paths, (g, h), strict=True):
+        path.write_bytes(write(matrix).encode())
+    assert main(["align", *map(str, paths), "--bipartite", "--json", *options]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (found["pairs"], found["plain"]) == (g.size, balancing.strength(g.ravel(), h.ravel()))
+
+
 @every_kind
 def test_pvalue_and_its_bound_against_every_relabelling(backend, kind):
     g, h, pairs = draw(kind, 6, seed=4)
@@ -188,7 +218,7 @@ SQUARE = 1 - np.eye(3)
         (SQUARE, SQUARE, {"n_resamples": 0}, "ask for 1 to"),
         (SQUARE, SQUARE, {"threshold": np.nan}, "NaN"),
         (SQUARE, SQUARE, {"matcher": lambda a, b: [0, 0, 1]}, "a different row number"),
-        ([(1, 1), (1, 2)], [(1, 2)], {"bipartite": True}, "cannot be told apart"),
+        (SQUARE, SQUARE * np.nan, {"bipartite": True}, "finite weights"),
     ],
 )
 def test_bad_input(g, h, options, message):

@@ -77,7 +77,7 @@ def test_cuda_source_compiles(pairs):
 
 
 def test_inversion_keeps_to_the_pairs():
-    neither = balancing.on_bits(lambda x, y, n: (~x & ~y).bit_count() + 10 * ~(x == y))
+    neither = balancing.on_bits(lambda x, y, n: (~x & ~y).bit_count() + 10 * ~(True & (x == y)))
     assert neither([1, 0, 0, 0], [1, 1, 0, 0]) == 12
 
 

@@ -59,10 +59,17 @@ def test_both_engines_equal_exact_fractions(backend, exact, strengths, pairs):
 
 
 def test_papers_counts_over_many_draws(strengths):
-    found = exact_moments(random_models(6, 3000), strengths)
-    assert (np.diff(found.variance) < 0).all()
-    ordered = (found.mean[:, 0] < found.mean[:, 2]) & (found.bias[:, 2] < 0)
-    assert ordered.mean() == pytest.approx(0.983, abs=0.007)
+    draws = np.random.default_rng(0).random((3000, 2, 6))
+    general, independent, even = (
+        exact_moments([CorrelatedBernoulli(*v) for v in parameters], strengths)
+        for parameters in (draws, draws * [[1], [0]], draws * [[0], [1]] + [[0.5], [0]])
+    )
+    assert all((np.diff(found.variance) < 0).all() for found in (general, independent, even))
+    ordered = [(m.bias[:, 0] < m.bias[:, 2]) & (m.bias[:, 2] < 0) for m in (general, even)]
+    assert ordered[0].mean() == pytest.approx(0.983, abs=0.007)
+    assert ordered[1].all()
+    less_biased = abs(independent.bias[:, 2]) < abs(independent.bias[:, 0])
+    assert less_biased.mean() == pytest.approx(0.2, abs=0.02)
 
 
 def test_compiled_enumeration_and_its_balancing(backend, strength_on_bits):
