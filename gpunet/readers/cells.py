@@ -28,8 +28,9 @@ def is_number(cell: str) -> bool:
 
 
 def is_text(cell: str) -> bool:
-    """Whether a cell is neither a number, nor blank, nor a mark for a missing value."""
-    return cell not in ("", ABSENT) and not is_number(cell) and not re.match(MISSING, cell)
+    """Whether a cell is no number, blank, truth value or mark for a missing value."""
+    is_special = cell.lower() in ("", "true", "false") or re.match(MISSING, cell)
+    return not is_special and not is_number(cell)
 
 
 def joined(columns: Iterable[Cells]) -> Cells:

@@ -3,16 +3,12 @@
 import re
 from dataclasses import replace
 
-from .cells import ABSENT, is_number, is_text, matches, texts
+from .cells import ABSENT, is_number, is_text, matches
 from .comments import commented_header
+from .first_columns import check_first_columns, holds_times
 from .headings import choose_weight, find_ends, find_named, is_label, is_time, is_weight, plain
-from .names import tidy_names
 from .reading import Reading, option, quoted
 from .table import Table
-
-_SAMPLE_ROWS = 20_000
-# Dates, clock times, and Unix times since 1985 in seconds or milliseconds.
-_MOMENT = re.compile(r"\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*|([5-9]|1\d)\d{8}(\d{3})?(\.\d+)?")
 
 
 def with_header(table: Table, reading: Reading) -> Table:
@@ -43,24 +39,7 @@ def find_end_columns(table: Table, reading: Reading) -> tuple[int, int]:
     if ends := find_ends(names):
         return ends
     first = int(len(names) > 2 and is_row_index(table, 0))
-    if len(names) > first + 2 and (is_time(names[first]) or _nodes_come_second(table, first)):
-        raise ValueError(
-            f"the first column, which starts with {quoted(table.head[first][:1])}, looks "
-            "like a time or a row number, as in a contact list: name the two columns of nodes "
-            f"with {option('columns', f'{first + 2} {first + 3}')}, or with "
-            f"{option('columns', f'{first + 1} {first + 2}')} if it does hold nodes"
-        )
-    for column in first, first + 1:
-        cells = table.head[column]
-        fractions = all(is_number(cell) for cell in cells if cell) and any(
-            re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells
-        )
-        if fractions or is_weight(names[column]) or is_time(names[column]):
-            raise ValueError(
-                f"the table is not a square matrix ({len(table):,} rows, {len(names):,} columns), "
-                f"and column {names[column]!r} does not look like nodes: check that the file is "
-                f"complete, or name an edge list's nodes with {option('columns', 'FROM TO')}"
-            )
+    check_first_columns(table, first, names)
     return first, first + 1
 
 
@@ -96,11 +75,6 @@ def find_weight_column(
     return weight
 
 
-def holds_times(cells: list[str]) -> bool:
-    """Whether these cells look like dates, clock times or Unix times."""
-    return any(cells) and all(_MOMENT.fullmatch(cell) for cell in cells if cell)
-
-
 def is_row_index(table: Table, column: int) -> bool:
     """Whether a column is the row names that R and pandas save without a heading."""
     if column or table.header is None:
@@ -112,6 +86,12 @@ def _starts_with_header(table: Table, reading: Reading) -> bool:
     if reading.header is not None:
         return reading.header
     top = table.first_row
+    if top == [str(at) for at in range(len(top))]:
+        # These are the headings of a pandas frame that was given none, and also a likely edge.
+        if len(table) > 1 and not any(map(is_number, table.head[0][1:])):
+            return True
+        if len(table) > 1 and all("." in cell for cell in table.head[-1][1:]):
+            raise _header_or_edge(top)
     if not any(map(is_text, top)):
         return not top[0] and all(top[1:]) and len(top) > 2 and all(table.head[0][1:])
     if find_ends(top, short=False) and not any(map(is_number, top)):
@@ -119,6 +99,10 @@ def _starts_with_header(table: Table, reading: Reading) -> bool:
     names = [cell for cell in top[:2] if cell]
     pattern = f"^({'|'.join(map(re.escape, names))})$"
     if names and any(matches(column[1:], pattern).any() for column in table.columns[:2]):
+        return False
+    if find_ends(top, short=False):
+        return True
+    if is_number(top[-1]) and not any(table.head[-1][1:]):
         return False
     over_numbers = [cells[0] for cells in table.head if _holds_amounts(cells[1:])]
     if over_numbers:
@@ -130,9 +114,13 @@ def _starts_with_header(table: Table, reading: Reading) -> bool:
         return True
     if any(map(is_number, top)) or commented_header(table.comments, len(top)):
         return False
-    raise ValueError(
-        f"the first row ({quoted(top)}) could be a header or an edge, as its names occur "
-        "nowhere else: say which with --header or --no-header"
+    raise _header_or_edge(top)
+
+
+def _header_or_edge(top: list[str]) -> ValueError:
+    return ValueError(
+        f"the first row ({quoted(top)}) could be a header or an edge: "
+        "say which with --header or --no-header"
     )
 
 
@@ -150,25 +138,5 @@ def _widened(header: list[str], table: Table) -> list[str]:
 def _holds_amounts(cells: list[str]) -> bool:
     """Whether cells are mostly numbers or marks for missing ones; a typo hides no weight."""
     filled = [cell.strip("%$€£ ") for cell in cells if cell]
-    return bool(filled) and 2 * sum(map(is_text, filled)) <= len(filled)
-
-
-def _nodes_come_second(table: Table, first: int) -> bool:
-    """Whether the two columns after `first` are more alike than `first` and its neighbour."""
-    a, b, c = (tidy_names(texts(cells[:_SAMPLE_ROWS])) for cells in table.columns[first:][:3])
-    if holds_times(a) and not holds_times(b):
-        return True
-    if not any(map(is_text, a[:50])) and all(map(is_text, filter(None, b[:50] + c[:50]))):
-        return any(c)
-    times, left, right = set(a), set(b), set(c)
-    if len(times) < 2 or sum(x == y != "" for x, y in zip(b, c, strict=True)) > len(a) // 1000:
-        return False
-    alike = _overlap(left, right)
-    if 2 * len(times & (left | right)) < len(times):
-        return alike >= 0.2 and alike > _overlap(times, left)
-    # With this many rows, weights that ranged over the ids would often equal their neighbour.
-    return alike > 0.7 and len(a) > 10 * len(left)
-
-
-def _overlap(a: set[str], b: set[str]) -> float:
-    return len(a & b) / len(a | b)
+    words = sum(is_text(cell) or cell.lower() in ("true", "false") for cell in filled)
+    return bool(filled) and 2 * words <= len(filled)

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from .cells import blank, joined, matches, texts
+from .cells import Cells, blank, joined, matches, texts, to_numpy
 from .comments import Declared, declarations
 from .edge_columns import (
     column_names,
     find_end_columns,
     find_weight_column,
-    holds_times,
     is_row_index,
     with_header,
 )
+from .first_columns import holds_times
 from .headings import is_time, plain
 from .names import encode_names
 from .numerals import numbers
@@ -55,7 +55,8 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
             )
     filled = (sources >= 0) & (targets >= 0)
     if not filled.all():
-        empty = np.logical_and.reduce([blank(column) for column in table.columns])
+        cells = table.columns[int(is_row_index(table, 0)) :]
+        empty = (sources < 0) & np.logical_and.reduce([_is_void(column) for column in cells])
         if (partial := ~filled & ~empty).any():
             raise ValueError(
                 f"the row {_row(table, partial.argmax())} lacks a node: complete it or remove "
@@ -92,6 +93,11 @@ def _check_strays(nodes: list[str], sources: Any, targets: Any, headings: list[s
             continue
         if ((sources == nodes.index(source)) & (targets == nodes.index(target))).any():
             raise ValueError(f"the row ({quoted([source, target])}) is no edge: remove it")
+
+
+def _is_void(cells: Cells) -> Any:
+    """Which cells are blank, or NaN as pandas makes of a blank among numbers."""
+    return blank(cells) if cells.type == "string" else np.isnan(to_numpy(cells, np.float64))
 
 
 def _row(table: Table, row: np.integer) -> str:

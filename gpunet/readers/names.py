@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -68,7 +69,8 @@ def _small_ids(cells: Cells) -> NDArray[np.int64] | None:
 
 
 def _composed(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\xa0", " ").replace("\ufeff", "").strip()
+    form: Literal["NFKC", "NFC"] = "NFKC" if name.isdecimal() else "NFC"
+    return unicodedata.normalize(form, name).replace("\xa0", " ").replace("\ufeff", "").strip()
 
 
 def _is_whole_float(name: str) -> bool:

@@ -1,6 +1,7 @@
 """Hand a Python object to its reader, without importing any library that it is not from."""
 
 import sys
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ def read_object(source: Any, reading: Reading) -> Edges | Matrix:
     if _is_a(source, "igraph", "Graph"):
         return from_igraph(source, reading)
     is_list = isinstance(source, list | tuple)
+    if is_list and len({len(row) for row in source if isinstance(row, Sized)}) > 1:
+        raise ValueError("the rows differ in length: give a square matrix, or equal tuples")
     if is_list and not (source and all(isinstance(row, tuple) for row in source)):
         return from_array(np.array(source), reading)
 
@@ -35,12 +38,10 @@ def read_object(source: Any, reading: Reading) -> Edges | Matrix:
     from .layout import read_table
 
     if is_list:
-        if len(set(map(len, source))) > 1:
-            raise ValueError("the edges differ in length: give each as (source, target, weight)")
         return read_edges(from_columns(list(zip(*source, strict=True))), reading)
     if _is_a(source, "pandas", "DataFrame"):
         return read_table(from_pandas(source), reading)
-    if hasattr(source, "__arrow_c_stream__"):
+    if hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):
         return read_table(from_arrow(source), reading)
     raise TypeError(
         f"cannot read a network from {type(source).__name__}: give a path, an array, "

@@ -36,7 +36,7 @@ def decoded(file: IO[bytes]) -> str:
     text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
     if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:10_000]):
         raise ValueError(
-            "this is a binary file in no format that gpunet reads: "
+            "this is a binary file in no format that gpunet reads, or text with NULs in it: "
             "save the network as CSV in UTF-8, GraphML, .xlsx or .npy"
         )
     if "\r" in text:

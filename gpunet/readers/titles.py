@@ -30,7 +30,8 @@ def count_titles(rows: list[list[str]]) -> int:
         above = [at for at in filled if at < first and sum(map(bool, rows[at])) > 1]
         # A matrix's header repeats its row labels, and R's is a cell short of rows that it numbers.
         widths = (width - 1, width) if width > 3 and labels == ["1", "2", "3"] else (width,)
-        headers = [at for at in above if set(labels) & set(rows[at][1:]) and is_text(labels[0])]
+        enough = 1 if any(map(is_text, labels)) else 3
+        headers = [at for at in above if len(set(labels) & set(rows[at][1:])) >= enough]
         headers = headers[:1] or [at for at in above if _fits(rows[at], widths)]
         start = headers[-1] if headers else first
 

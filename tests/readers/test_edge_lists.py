@@ -43,6 +43,7 @@ SAVED = {
     "comments": "% made by hand\n# twice\n" + CLEAN.replace("2\n", "2\n# a note, a, b\n"),
     "commented header": "#source,target,weight\n" + ROWS,
     "reversed columns": "\n".join(",".join(r.split(",")[::-1]) for r in CLEAN.splitlines()),
+    "pandas' default header": "0,1,2\n" + ROWS,
     "pandas index": "".join(
         f"{at - 1 if at else ''},{row}\n" for at, row in enumerate(CLEAN.splitlines())
     ),
@@ -86,6 +87,7 @@ def test_the_way_of_saving_changes_nothing(read, pairs, contents):
         ("# Directed graph\n# FromNodeId\tToNodeId\n1\t2\n2\t1\n3\t3\n", {"1-2": 1}),
         ("% sym posweighted\n1 2 3 1200\n2 3 4 1300\n", {"1-2": 3, "2-3": 4}),
         ("% bip unweighted\n1 1\n2 1\n", {"left 1-right 1": 1, "left 2-right 1": 1}),
+        ("from,to,2019\na,b,3\nb,c,4\n", {"a-b": 3, "b-c": 4}),
         ("time,i,j\n20,1,2\n40,2,3\n", {"1-2": 1, "2-3": 1}),
         ("from,to,year,count\na,b,2001,3\nb,c,2002,4\n", {"a-b": 3, "b-c": 4}),
     ],
@@ -152,6 +154,13 @@ def test_gephi_weight_is_found_by_name(read, pairs):
         ("1 2 5\n2 3 1\n3 1 2\n", "--layout", {"layout": "edges"}, {"1-2": 5, "2-3": 1, "1-3": 2}),
         ("0 1 2\n1 0 3\n2 3 0\n", "--layout", {"layout": "matrix"}, {"1-2": 1, "1-3": 2, "2-3": 3}),
         ("cat,dog\na,b\nb,c\n", "--no-header", {"header": True}, {"a-b": 1, "b-c": 1}),
+        ("0,1,2\n3,4,0.5\n", "--no-header", {"header": True}, {"3-4": 0.5}),
+        (
+            "a pp b\nb pd c\nb pp d\nd pp a\n",
+            "--columns 1 3",
+            {"columns": (1, 3)},
+            {"a-b": 1, "b-c": 1, "b-d": 1, "a-d": 1},
+        ),
         ("a:b:2\n", "--delimiter", {"delimiter": ":"}, {"a-b": 2}),
     ],
 )
@@ -177,6 +186,8 @@ def test_a_guess_is_refused_and_the_option_settles_it(
         ("from,to\na,b\nfrom,to\nb,c\n", "'from', 'to'. is no edge"),
         ("a,b,\n" * 100 + "b,c,2\n", "100 missing weights"),
         ('from,to\na,"b\nb,c\nc,d\n', "unexpected end of data"),
+        ("Bo Cy\nAnn Lee Bo\nCy Di\nDi Bo\n", "put quotes around names"),
+        ("Ann Lee Bo 3\nBo Cy 2\nCy Di 1\nDi Bo 1\n", "put quotes around names"),
         ("a b {'count': 2}\n", "no weight among"),
         ("% sym\n% 3 4 4\n1 2\n2 3\n", "declares 3 edges"),
         ("Source,Target\n", "no edges"),

@@ -72,6 +72,7 @@ def test_an_isolated_node_survives_among_blanks(read):
 
 def test_logical_matrix(read, pairs):
     assert pairs(read(",a,b\na,FALSE,TRUE\nb,TRUE,FALSE\n")) == {"a-b": 1}
+    assert pairs(read("FALSE,TRUE,FALSE\nTRUE,FALSE,FALSE\nFALSE,FALSE,FALSE\n")) == {"1-2": 1}
 
 
 def test_asymmetry_from_rounding_is_averaged(read):

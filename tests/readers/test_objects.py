@@ -36,6 +36,7 @@ SOURCES = {
     "edge frame": FRAME,
     "filtered edge frame": FRAME.set_axis([4, 9]),
     "indexed edge frame": FRAME.set_index(["from", "to"]),
+    "edge frame with an empty row": FRAME.reindex([0, 5, 1]),
     "categories": FRAME.astype({"from": "category", "to": "category"}),
     "unusual headings": FRAME.set_axis(["x", "y", "z"], axis=1).set_axis([4, 9]),
     "matrix frame": LABELLED[["c", "a", "b"]],

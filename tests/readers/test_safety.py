@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import gpunet as gn
-from gpunet.cli import reading
+from gpunet.cli import main, reading
 from gpunet.readers.sizes import LIMITS
 
 
@@ -83,9 +83,13 @@ def test_damaged_sparse_indices_are_refused(read):
         (b'{"nodes": [1, 2], "links": []}', "JSON"),
     ],
 )
-def test_files_that_hold_no_network(read, contents, message):
-    with pytest.raises(ValueError, match=message):
-        read(contents)
+def test_files_that_hold_no_network(tmp_path, capsys, caplog, contents, message):
+    path = tmp_path / "a.csv"
+    path.write_bytes(contents)
+    assert main(["align", str(path), str(path)]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line.removeprefix(f"gpunet: {path}: ")
+    assert not caplog.records
 
 
 PIECES = [*'ab012 ,;\t"#%.-', "\n", "\n", "NA", "0.5", "source", "target", "weight", "\x1b[2J"]
