@@ -95,7 +95,11 @@ class WeightStatistic(ABC):
 
 def observed_values(group: Sequence[WeightStatistic], network: Any) -> Array:
     """Statistics of one class and feature on observed data: (..., n, n) -> (..., statistics)."""
+    from gpunet import sparse
+
     a = as_weights(network)
+    if sparse.is_sparse(a):
+        return sparse.observed_values(group, a)
     n, first = node_count(a), group[0]
     for statistic in group:
         statistic.check_size(n)

@@ -23,7 +23,11 @@ def cycle_sum(b: Any, k: int) -> Array:
 
     (..., n, n) -> (...) in float64. The diagonal is ignored.
     """
+    from gpunet import sparse
+
     b = as_weights(b)
+    if sparse.is_sparse(b):
+        return sparse.cycle_sum(b, k)
     n, backend = node_count(b), backend_of(b)
     Cycle(k).check_size(n)
     stack = backend.xp.reshape(matrices_of(backend, checked_pairs(b)), (-1, n, n))
