@@ -18,7 +18,7 @@ ASSORTATIVE_SHARE = 0.8
 _LEAST_NODES = 8
 _LEAST_TRIANGLES = 2
 _NEARLY_SIGNIFICANT = 0.1
-_MIMICKING_SHARE = 0.2  # the trend is underestimated, as bands are coarse; communities give 0.05
+_MIMICKING_SHARE = 0.25  # coarse bands find over half of a true trend; communities give under 0.1
 _MASKING_TREND = 4
 
 
@@ -48,9 +48,9 @@ def degree_corrected_test(weights: Any, *, rng: Rng = None) -> DegreeCorrectedRe
     if math.isinf(float(fit.deviation[0, 0])):
         return DegreeCorrectedResult(declined="node strengths alone give every weight exactly")
     z, trend = float(fit.statistic[0, 0]), strength_trend(fit)
-    pvalue = _pvalue(z)
-    mimics = pvalue <= _NEARLY_SIGNIFICANT and trend / z > _MIMICKING_SHARE
-    masks = pvalue > _NEARLY_SIGNIFICANT and abs(trend) > _MASKING_TREND
+    stands_out = _pvalue(z) <= _NEARLY_SIGNIFICANT
+    mimics = stands_out and trend / z > _MIMICKING_SHARE
+    masks = not stands_out and abs(trend) > _MASKING_TREND
     if mimics or masks:
         return DegreeCorrectedResult(
             z,
@@ -58,6 +58,7 @@ def degree_corrected_test(weights: Any, *, rng: Rng = None) -> DegreeCorrectedRe
             f"ceiling, or a core and a periphery), which can {'mimic' if mimics else 'hide'} "
             "other structure",
         )
+    pvalue = max(_pvalue(z), _pvalue(z - trend))  # it must stand out with and without the trend
     return DegreeCorrectedResult(z, pvalue, "assortative" if z > 0 else "disassortative")
 
 

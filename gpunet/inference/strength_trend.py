@@ -6,13 +6,17 @@ sets them apart is that the mean weight never falls as either node gets stronger
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.statistics.strength_fit import StrengthFit
 
+Floats: TypeAlias = NDArray[np.float64]
+
 _MOST_BANDS = 32
+_NEGLIGIBLE = 1e-30  # of the largest node's fit; the powers of a smaller one could underflow
 
 
 def strength_trend(fit: StrengthFit) -> float:
@@ -28,18 +32,25 @@ def strength_trend(fit: StrengthFit) -> float:
     pairs = np.outer(size, size) - np.diag(bands**2 @ u**2)
     level = bands @ (u * theta) / size
     ratio = 1 + residual / np.where(pairs > 1e-9 * np.outer(size, size), pairs, np.inf)
-    mean = _rising(ratio * np.outer(level, level))
+    scale = np.outer(np.sqrt(size) / level, np.sqrt(size) / level)
+    mean, v = ratio * np.outer(level, level), bands @ probe / np.sqrt(size)
 
-    # That mean's own residual, scaled and fitted as the network was, on the bands as a basis.
-    scale = np.sqrt(size) / level
-    mean, probe = mean * np.outer(scale, scale), bands @ probe / np.sqrt(size)
+    free, trend = (_triangles_left(table * scale, v) for table in (mean, rising(mean, scale**2)))
+    if abs(trend) < abs(free) / 2:  # the bands hold groups that differ in strength, not a trend
+        return 0.0
+    return trend / float(fit.deviation[0, 0])
+
+
+def _triangles_left(mean: Floats, probe: Floats) -> float:
+    """The triangle sum of a mean's residual, in an orthonormal basis, fitted as the network was."""
     left = mean - np.outer(mean @ probe, mean @ probe) / (probe @ mean @ probe)
-    return float(np.trace(left @ left @ left)) / 6 / float(fit.deviation[0, 0])
+    return float(np.trace(left @ left @ left)) / 6
 
 
-def _bands(theta: NDArray[np.float64], u: NDArray[np.float64]) -> NDArray[np.bool_]:
+def _bands(theta: Floats, u: Floats) -> NDArray[np.bool_]:
     """Nodes in bands of rising θ, none with much of the nodes or of the fit: (bands, n)."""
-    order = np.argsort(theta)[np.count_nonzero(u * u == 0) :]
+    order = np.argsort(theta)
+    order = order[u[order] > _NEGLIGIBLE * u.max()]
     count = min(round(1.5 * math.sqrt(len(order))), _MOST_BANDS)
     share = np.cumsum(u[order] ** 2 / (u @ u) + 1 / len(order)) / 2
     cuts = theta[order[np.searchsorted(share, np.arange(1, count) / count)]]
@@ -47,9 +58,19 @@ def _bands(theta: NDArray[np.float64], u: NDArray[np.float64]) -> NDArray[np.boo
     return np.asarray(band == np.unique(band[order])[:, None])
 
 
-def _rising(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Halfway between the nearest tables above and below that rise along both axes."""
-    above, below = table, table[::-1, ::-1]
-    for axis in (0, 1):
-        above, below = np.maximum.accumulate(above, axis), np.minimum.accumulate(below, axis)
-    return (above + below[::-1, ::-1]) / 2
+def rising(table: Floats, weights: Floats) -> Floats:
+    """The least-squares fit to a symmetric table that rises along both axes (Dykstra's method)."""
+    along = across = np.zeros_like(table)
+    for _ in range(30):
+        fitted = _rising_rows(table + along, weights)
+        table, along, across = fitted.T, across, table + along - fitted
+    return (table + table.T) / 2
+
+
+def _rising_rows(table: Floats, weights: Floats) -> Floats:
+    """Isotonic regression: at i, the greatest over a ≤ i of the least mean of a run a to b ≥ i."""
+    is_run = np.tri(len(table), dtype=bool).T
+    total, weight = (np.cumsum(x[:, None, :] * is_run, axis=2) for x in (table * weights, weights))
+    means = total / np.where(is_run, weight, 1)
+    least = np.minimum.accumulate(means[..., ::-1], axis=2)[..., ::-1]
+    return np.asarray(least.max(axis=1, where=is_run, initial=-np.inf))

@@ -52,7 +52,7 @@ class DegreeCorrected:
             xp.reshape(pairs, (count, pairs.shape[-1])),
             BYTES_PER_ENTRY * n * n,
         )
-        return xp.reshape(values, batch)[()]
+        return xp.reshape(values, batch) if batch else values[0]
 
     def simulated(self, backend: Backend, a: Array) -> Array:
         """The statistic of valid networks, 0 for constant ones: (batch, n, n) -> (batch,)."""
