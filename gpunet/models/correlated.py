@@ -208,7 +208,8 @@ class CorrelatedBernoulli:
             return from_counts if only_counts else from_vectors
 
         if only_counts:
-            seconds, size = 1e-7 + 3e-10 * self.pairs, 256
+            # More bytes than it needs: a GPU's results reach the host faster in smaller batches.
+            seconds, size = 1e-7 + 3e-10 * self.pairs, 1024
         else:
             seconds, size = len(statistics) * seconds_per_call(self.pairs), 32 * self.pairs
         return Plan(seconds, size, bind, calls_user_code=not all(map(runs_anywhere, statistics)))
