@@ -1,5 +1,6 @@
 from . import balancing as balancing
 from . import laws as laws
+from . import limits as limits
 from .alignment import alignment_strength as alignment_strength
 from .backends import available_backends as available_backends
 from .backends import get_backend as get_backend

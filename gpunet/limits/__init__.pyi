@@ -1,0 +1,9 @@
+from .custom import ExponentialFamily as ExponentialFamily
+from .ellipse import boundary as boundary
+from .perturbations import perturbation as perturbation
+from .perturbations import tilt as tilt
+from .planning import effect_for_power as effect_for_power
+from .planning import nodes_for_power as nodes_for_power
+from .prediction import predict as predict
+from .signal import best_threshold as best_threshold
+from .signal import signal_to_noise as signal_to_noise

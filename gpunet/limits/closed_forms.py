@@ -1,0 +1,175 @@
+"""The built-in exponential families, whose ψ is known in closed form."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from gpunet.laws import Law
+from gpunet.laws.fitting import Floats
+from gpunet.limits.family import Cut, Family, Member, shown
+from gpunet_backends import Array, Backend
+
+
+class Exponential(Member):
+    """T = −x and ψ = −log θ."""
+
+    def __init__(self, rate: float) -> None:
+        self.rate, self.law = rate, stats.expon(scale=1 / rate)
+        self.mean, self.covariance = np.array([-1 / rate]), np.array([[rate**-2]])
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        return float(6 * (direction[0] / self.rate) ** 4)
+
+    def cut(self, thresholds: Floats) -> Cut:
+        above = self.law.sf(thresholds)
+        return Cut(above, self.law.cdf(thresholds), np.array([-thresholds.clip(0) * above]))
+
+
+class Normal(Member):
+    """T = (x, x²) and ψ = −θ₁²/(4θ₂) − ½ log(−2θ₂)."""
+
+    def __init__(self, first: float, second: float) -> None:
+        self.centre, self.deviation = mu, sigma = -first / (2 * second), (-2 * second) ** -0.5
+        self.law = stats.norm(mu, sigma)
+        # T less its mean, as multiples of z and z² − 1 for a standard normal z.
+        self.hermite = np.array([[sigma, 0], [2 * mu * sigma, sigma**2]])
+        self.mean = np.array([mu, mu**2 + sigma**2])
+        self.covariance = self.hermite @ np.diag([1, 2]) @ self.hermite.T
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        linear, square = direction @ self.hermite
+        return float(48 * square**2 * (linear**2 + square**2))
+
+    def cut(self, thresholds: Floats) -> Cut:
+        z = (thresholds - self.centre) / self.deviation
+        density = stats.norm.pdf(z)
+        return Cut(special.ndtr(-z), special.ndtr(z), self.hermite @ [density, z * density])
+
+
+class Gamma(Member):
+    """T = (log x, −x) and ψ = log Γ(θ₁) − θ₁ log θ₂, with h = 1/x."""
+
+    def __init__(self, shape: float, rate: float) -> None:
+        self.shape, self.rate, self.law = shape, rate, stats.gamma(shape, scale=1 / rate)
+        self.mean = np.array([special.digamma(shape) - math.log(rate), -shape / rate])
+        self.covariance = np.array(
+            [[special.polygamma(1, shape), -1 / rate], [-1 / rate, shape / rate**2]]
+        )
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        u, v = direction / [1, self.rate]
+        return float(special.polygamma(3, self.shape) * u**4 - 8 * u * v**3 + 6 * self.shape * v**4)
+
+    def cut(self, thresholds: Floats) -> Cut:
+        shape, y = self.shape, self.rate * thresholds.clip(0)
+        above, below = special.gammaincc(shape, y), special.gammainc(shape, y)
+        # The slope in the shape has no closed form: difference the smaller of the two tails.
+        step = 1e-5 * min(shape, math.sqrt(shape))
+        lower, higher = (
+            np.where(above < below, special.gammaincc(a, y), -special.gammainc(a, y))
+            for a in (shape - step, shape + step)
+        )
+        by_rate = -shape / self.rate * stats.gamma.pdf(y, shape + 1)
+        return Cut(above, below, np.array([(higher - lower) / (2 * step), by_rate]))
+
+
+class Bernoulli(Member):
+    """T = x and ψ = log(1 + exp θ)."""
+
+    def __init__(self, log_odds: float) -> None:
+        self.q, self.p = special.expit([-log_odds, log_odds])
+        self.law = Law.of_atoms([0, 1], [self.q, self.p])
+        self.mean, self.covariance = np.array([self.p]), np.array([[self.p * self.q]])
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        return float(self.p * self.q * (1 - 6 * self.p * self.q) * direction[0] ** 4)
+
+    def cut(self, thresholds: Floats) -> Cut:
+        passed = np.searchsorted([0, 1], thresholds, side="right")
+        return Cut(
+            np.array([1, self.p, 0])[passed],
+            np.array([0, self.q, 1])[passed],
+            np.array([[0, self.p * self.q, 0]])[:, passed],
+        )
+
+
+class Poisson(Member):
+    """T = x and ψ = exp θ, with h = 1/x!."""
+
+    def __init__(self, log_rate: float) -> None:
+        self.rate = math.exp(log_rate)
+        self.law = stats.poisson(self.rate)
+        self.mean, self.covariance = np.array([self.rate]), np.array([[self.rate]])
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        return float(self.rate * direction[0] ** 4)
+
+    def cut(self, thresholds: Floats) -> Cut:
+        slope = self.rate * self.law.pmf(np.floor(thresholds))
+        return Cut(self.law.sf(thresholds), self.law.cdf(thresholds), np.array([slope]))
+
+
+@dataclass(frozen=True, repr=False)
+class BuiltIn(Family):
+    """A family whose parameters each have a meaning and an open range."""
+
+    name: str
+    build: Callable[..., Member]
+    sufficient: Callable[[Any, Array], list[Array]]
+    ranges: dict[str, tuple[float, float]]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "dimension", len(self.ranges))
+
+    def member(self, theta: Floats) -> Member:
+        for value, (meaning, (low, high)) in zip(theta, self.ranges.items(), strict=True):
+            if not low < value < high:
+                raise ValueError(
+                    f"θ = {shown(theta)} is outside the {self.name} family: "
+                    f"{meaning} must lie in ({low:g}, {high:g})"
+                )
+        return self.build(*theta)
+
+    def statistics(self, backend: Backend, x: Array) -> list[Array]:
+        return self.sufficient(backend.xp, x)
+
+
+_REAL, _POSITIVE, _NEGATIVE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0)
+
+# Bernoulli and Poisson laws exist at any θ, but float64 runs out of tails and of whole numbers.
+FAMILIES = {
+    family.name: family
+    for family in (
+        BuiltIn("exponential", Exponential, lambda xp, x: [-x], {"the rate θ": _POSITIVE}),
+        BuiltIn(
+            "normal",
+            Normal,
+            lambda xp, x: [x, x * x],
+            {"θ₁ = μ/σ²": _REAL, "θ₂ = −1/(2σ²)": _NEGATIVE},
+        ),
+        BuiltIn(
+            "gamma",
+            Gamma,
+            lambda xp, x: [xp.log(x), -x],
+            {"the shape θ₁": _POSITIVE, "the rate θ₂": _POSITIVE},
+        ),
+        BuiltIn("bernoulli", Bernoulli, lambda xp, x: [x], {"the log odds θ": (-30, 30)}),
+        BuiltIn("poisson", Poisson, lambda xp, x: [x], {"the log of the mean, θ,": (-30, 20)}),
+    )
+}
+
+
+def as_family(family: str | Family) -> Family:
+    """The family of this name. One's own is passed through."""
+    if isinstance(family, Family):
+        return family
+    if not isinstance(family, str) or family.lower() not in FAMILIES:
+        raise ValueError(
+            f"the family is {family!r}: choose from {', '.join(FAMILIES)}, "
+            "or make a gpunet.limits.ExponentialFamily"
+        )
+    return FAMILIES[family.lower()]

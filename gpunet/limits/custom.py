@@ -1,0 +1,140 @@
+"""A user's own exponential family, whose ψ is found by quadrature."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from gpunet.laws import Law, as_law
+from gpunet.laws.fitting import Floats
+from gpunet.laws.law import Function
+from gpunet.limits import charts
+from gpunet.limits.family import Cut, Family, Member, shown
+from gpunet.limits.quadrature import DivergesError, Mesh, Points, Tilt, on_atoms, on_integers
+from gpunet_backends import Array, Backend
+
+Piece = Callable[[Tilt], Points]
+
+
+class ExponentialFamily(Family):
+    """The laws h(x) exp(θᵀT(x) − ψ(θ)), at every θ for which this has a finite integral.
+
+    Parameters
+    ----------
+    statistics
+        T: a function of a NumPy array of weights, or a list with one for each parameter.
+    base
+        h, as a law: SciPy's, or one of `gpunet.laws`.
+    log_density, support, discrete
+        Or h by its logarithm, a function or a constant, on the interval `support` or, if
+        `discrete`, on its integers. It need not have a finite integral.
+    """
+
+    name = "custom"
+
+    def __init__(
+        self,
+        statistics: Function | Sequence[Function],
+        base: Any = None,
+        *,
+        log_density: Function | float | None = None,
+        support: tuple[float, float] = (-math.inf, math.inf),
+        discrete: bool = False,
+    ) -> None:
+        self._functions = list(statistics) if isinstance(statistics, Sequence) else [statistics]
+        self.dimension = len(self._functions)
+        if not self._functions or not all(map(callable, self._functions)):
+            raise ValueError(
+                f"the statistics are {statistics!r}: give a function of the weights, or a list"
+            )
+        if (base is None) == (log_density is None):
+            raise ValueError("give the base either as a law or by its log_density, and not both")
+        if log_density is None:
+            self._pieces = _of_law(base)
+        else:
+            self._pieces = [_of_density(log_density, *support, discrete)]
+
+    def member(self, theta: Floats) -> Member:
+        try:
+            with np.errstate(all="ignore"):
+                return Integrated([piece(Tilt(self._on_host, theta)) for piece in self._pieces])
+        except DivergesError:
+            raise ValueError(
+                f"θ = {shown(theta)} is outside the {self.name} family: its valid range is where "
+                "h(x) exp(θᵀT(x)) has a finite integral and gives T a finite variance"
+            ) from None
+
+    def statistics(self, backend: Backend, x: Array) -> list[Array]:
+        return [backend.asarray(t) for t in self._on_host(backend.to_host(x))]
+
+    def _on_host(self, x: Floats) -> Floats:
+        found = [np.asarray(function(x.copy()), float) for function in self._functions]
+        if any(t.shape != x.shape for t in found):
+            raise ValueError(
+                f"the statistics turned shape {x.shape} into {[t.shape for t in found]}: give a "
+                "list of functions, each of which acts on every weight of an array"
+            )
+        return np.array(found)
+
+
+class Integrated(Member):
+    """A member given by the weighted points of its pieces."""
+
+    def __init__(self, pieces: list[Points]) -> None:
+        self._pieces = pieces
+        log_masses = np.concatenate([piece.log_masses for piece in pieces])
+        t = np.concatenate([piece.statistics for piece in pieces], axis=1)
+        self._psi = special.logsumexp(log_masses)
+        self._masses = special.softmax(log_masses)
+        self.mean = t @ self._masses
+        self._centred = np.where(self._masses > 0, t - self.mean[:, None], 0)
+        self.covariance = self._masses * self._centred @ self._centred.T
+        if not np.isfinite(self.covariance).all():
+            raise DivergesError
+
+    @functools.cached_property
+    def law(self) -> Law:
+        shares = [math.exp(special.logsumexp(p.log_masses) - self._psi) for p in self._pieces]
+        return Law.mixed([piece.law() for piece in self._pieces], shares)
+
+    def fourth_cumulant(self, direction: Floats) -> float:
+        squares = (direction @ self._centred) ** 2
+        return float(self._masses * squares @ squares - 3 * (self._masses @ squares) ** 2)
+
+    def cut(self, thresholds: Floats) -> Cut:
+        def measure(points: Points) -> Floats:
+            masses = np.exp(points.log_masses - self._psi)
+            return np.vstack([masses, masses * (points.statistics - self.mean[:, None])])
+
+        with np.errstate(all="ignore"):
+            below, above = np.sum([piece.split(thresholds, measure) for piece in self._pieces], 0)
+        # The two sides' sums of T − Dψ are opposite, and the smaller side's has more digits.
+        return Cut(above[0], below[0], np.where(above[0] < below[0], above[1:], -below[1:]))
+
+
+def _of_density(log_h: Function | float, low: float, high: float, discrete: bool) -> Piece:
+    if not low < high:
+        raise ValueError(f"the support is ({low}, {high}): give its lower end, then its upper")
+    function = log_h if callable(log_h) else lambda x: np.full_like(x, log_h)
+    if discrete:
+        return lambda tilt: on_integers(tilt, function, np.ceil(low), np.floor(high))
+    return functools.partial(Mesh.of, charts.of_density(function, low, high))
+
+
+def _of_law(base: Any) -> list[Piece]:
+    """SciPy's log densities reach further into the tails than any quantiles, so they come first."""
+    law = as_law(base)
+    if hasattr(base, "support") and not hasattr(getattr(base, "dist", base), "xk"):
+        log_h = base.logpdf if law.parts else base.logpmf
+        low, high = map(float, base.support())
+        return [_of_density(log_h, low, high, discrete=not law.parts)]
+    pieces: list[Piece] = [
+        functools.partial(Mesh.of, charts.of_quantiles(part, share))
+        for part, share in zip(law.parts, law.shares, strict=True)
+    ]
+    if len(law.atoms):
+        pieces.append(lambda tilt: on_atoms(tilt, law.atoms, np.log(law.masses)))
+    return pieces

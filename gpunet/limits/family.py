@@ -1,0 +1,73 @@
+"""What the limits need from an exponential family, h(x) exp(θᵀT(x) − ψ(θ))."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpunet.laws.fitting import Floats
+from gpunet_backends import Array, Backend
+
+
+class Cut(NamedTuple):
+    """A law on either side of some thresholds t₀."""
+
+    above: Floats
+    """p₀, the chance of a greater weight."""
+    below: Floats
+    """1 − p₀, with all its digits."""
+    slope: Floats
+    """The gradient of p₀ in θ, which is the paper's −a(t₀): (parameters, thresholds)."""
+
+
+class Member(ABC):
+    """The law at one θ, with the derivatives of ψ there."""
+
+    law: Any
+    mean: Floats
+    """Dψ, the mean of T."""
+    covariance: Floats
+    """D²ψ, the covariance of T."""
+
+    @abstractmethod
+    def fourth_cumulant(self, direction: Floats) -> float:
+        """The fourth derivative of ψ along `direction`."""
+
+    @abstractmethod
+    def cut(self, thresholds: Floats) -> Cut:
+        """The law on either side of each of a vector of thresholds."""
+
+
+class Family(ABC):
+    """An exponential family in natural parameters."""
+
+    name: str
+    dimension: int
+
+    @abstractmethod
+    def member(self, theta: Floats) -> Member:
+        """The member at θ. Outside the family's domain, this raises ValueError."""
+
+    @abstractmethod
+    def statistics(self, backend: Backend, x: Array) -> list[Array]:
+        """T(x), as one array for each parameter."""
+
+    def __repr__(self) -> str:
+        return f"<the {self.name} family>"
+
+    def vector(self, name: str, values: ArrayLike | None) -> Floats:
+        """`values`, if they are one finite number for each parameter."""
+        vector = np.array(values, float, ndmin=1)
+        if vector.shape != (self.dimension,) or not np.isfinite(vector).all():
+            wanted = (
+                "one finite number" if self.dimension == 1 else f"{self.dimension} finite numbers"
+            )
+            raise ValueError(f"{name} is {values!r}: the {self.name} family takes {wanted}")
+        return vector
+
+
+def shown(vector: Floats) -> str:
+    """A parameter as messages write it: ``2`` or ``(1, -0.5)``."""
+    numbers = ", ".join(f"{value + 0:.6g}" for value in vector)
+    return numbers if len(vector) == 1 else f"({numbers})"

@@ -1,0 +1,156 @@
+"""Equation (3): two laws that close in on one member of a family as the network grows."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from gpunet.laws import as_law
+from gpunet.laws.fitting import Floats
+from gpunet.laws.law import Function
+from gpunet.limits.closed_forms import as_family
+from gpunet.limits.custom import ExponentialFamily
+from gpunet.limits.family import Family, Member, shown
+from gpunet.limits.oracles import Oracle, Scores
+from gpunet.limits.thresholds import BestThreshold, binary_signal, checked_threshold, search
+from gpunet.models.wsbm import WSBM
+from gpunet_backends import Array, Backend
+
+
+@dataclass(frozen=True, eq=False)
+class Perturbation:
+    """The laws at θ = τ − τ_d/√n within communities, and at τ + τ_d/√n between them."""
+
+    family: Family
+    tau: Floats
+    shift: Floats
+    """τ_d."""
+    null: Member = field(repr=False)
+    """The member at τ."""
+
+    def model(self, n: int) -> WSBM:
+        """The model on n nodes."""
+        within, between = self._members(n)
+        return WSBM(n, within.law, between.law)
+
+    def signal_to_noise(self, threshold: float | None = None) -> float:
+        """t = τ_dᵀ D²ψ τ_d, or with a threshold (a(t₀)ᵀτ_d)² / (p₀ (1 − p₀)). The limit is 1."""
+        if threshold is None:
+            return max(0.0, float(self.shift @ self.null.covariance @ self.shift))
+        return float(self._dichotomised(checked_threshold(threshold))[0])
+
+    def best_threshold(self) -> BestThreshold:
+        """The threshold that loses least."""
+        return search(self._dichotomised, self.signal_to_noise(), [as_law(self.null.law)])
+
+    @property
+    def condition_8(self) -> float:
+        """The left side of condition (8), t²/4 + κ₄/8. Only a fair two-point law makes it 0."""
+        return self.signal_to_noise() ** 2 / 4 + self.null.fourth_cumulant(self.shift) / 8
+
+    @property
+    def second_moment(self) -> float:
+        """The limit of the likelihood ratio's second moment under the null: equation (25)."""
+        t = self.signal_to_noise()
+        if t >= 1:
+            return math.inf
+        with np.errstate(over="ignore"):
+            return float(np.exp(self.null.fourth_cumulant(self.shift) / 8 - t / 2) / np.sqrt(1 - t))
+
+    def oracle(self, k: int = 3, *, threshold: float | None = None) -> Oracle:
+        """The paper's Z_n, or with a threshold its R_n: cycle statistics that know the laws."""
+        if threshold is None:
+            return Oracle(k, self._scores())
+        return Oracle(k, self._edge_scores(threshold))
+
+    def _dichotomised(self, thresholds: Floats) -> Floats:
+        above, below, slope = self.null.cut(thresholds)
+        return binary_signal(self.shift @ slope, above, below)
+
+    def _members(self, n: int) -> tuple[Member, Member]:
+        if not isinstance(n, Integral) or n < 2:
+            raise ValueError(f"n is {n!r}: give a whole number of nodes, at least 2")
+        if not self.shift.any():
+            return self.null, self.null
+        step = self.shift / math.sqrt(n)
+        try:
+            return self.family.member(self.tau - step), self.family.member(self.tau + step)
+        except ValueError as error:
+            raise ValueError(
+                f"{error}. It is τ ± τ_d/√n for τ = {shown(self.tau)}, τ_d = {shown(self.shift)} "
+                f"and n = {n}: use a smaller effect or more nodes"
+            ) from None
+
+    def _scores(self) -> Scores:
+        """τ_dᵀ(T − Dψ) / √t."""
+        t = self.signal_to_noise()
+        if t == 0:
+            raise ValueError("Z_n looks in the direction of the effect: give one that is not zero")
+        direction = self.shift / math.sqrt(t)
+
+        def of(backend: Backend, x: Array) -> Array:
+            terms = zip(direction, self.family.statistics(backend, x), self.null.mean, strict=True)
+            return sum(float(v) * (values - float(mean)) for v, values, mean in terms if v)
+
+        def means(n: int) -> Floats:
+            return np.array([direction @ (m.mean - self.null.mean) for m in self._members(n)])
+
+        return Scores("Z", of, means, signal=-math.sqrt(t))
+
+    def _edge_scores(self, threshold: float) -> Scores:
+        """(1{x > t₀} − p₀) / √(p₀ (1 − p₀))."""
+        cut = checked_threshold(threshold)
+        (above,), (below,), slope = self.null.cut(cut)
+        p, deviation = float(above), math.sqrt(above * below)
+        if deviation == 0:
+            raise ValueError(
+                f"the threshold {threshold:g} leaves every weight on one side: choose another"
+            )
+
+        def of(backend: Backend, x: Array) -> Array:
+            return (backend.xp.astype(x > float(threshold), backend.xp.float64) - p) / deviation
+
+        def means(n: int) -> Floats:
+            return np.array([(m.cut(cut).above[0] - p) / deviation for m in self._members(n)])
+
+        return Scores("R", of, means, signal=-float(self.shift @ slope[:, 0]) / deviation)
+
+
+def perturbation(
+    family: str | Family,
+    *,
+    tau: ArrayLike | None,
+    d: ArrayLike | None = None,
+    shift: ArrayLike | None = None,
+) -> Perturbation:
+    """The alternative of equation (3), around the natural parameter `tau`.
+
+    `family` is ``"exponential"``, ``"normal"``, ``"gamma"``, ``"bernoulli"``, ``"poisson"`` or an
+    `ExponentialFamily`. The effect is the paper's `d`, relative to each entry of `tau`. Or it is
+    `shift`, τ_d itself, which can also move an entry that is 0.
+    """
+    chosen = as_family(family)
+    centre = chosen.vector("tau", tau)
+    null = chosen.member(centre)
+    if (d is None) == (shift is None):
+        raise ValueError("give the effect either as d, relative to tau, or as shift, and not both")
+    if d is None:
+        return Perturbation(chosen, centre, chosen.vector("shift", shift), null)
+    relative = chosen.vector("d", d)
+    if np.any((centre == 0) & (relative != 0)):
+        raise ValueError(
+            f"d is relative to tau = {shown(centre)}, so it cannot move an entry that is 0: "
+            "give the effect as shift, which stands for τ_d"
+        )
+    return Perturbation(chosen, centre, centre * relative, null)
+
+
+def tilt(base: Any, g: Function) -> Perturbation:
+    """The alternative of Theorem 2.3: the density of `base` times exp(∓g/√n), normalised.
+
+    Its signal-to-noise ratio is the variance of g under `base`.
+    """
+    return perturbation(ExponentialFamily(g, base), tau=0, shift=1)

@@ -1,0 +1,196 @@
+"""The number of nodes, or the effect, at which a cycle test reaches a given power.
+
+Theory proposes a value and simulation checks it. Where they disagree, as they can for skewed or
+sparse weights on few nodes, the search goes on by simulation alone.
+"""
+
+import bisect
+import functools
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gpunet.inference.power import PowerResult
+from gpunet.inference.power import power as simulated_power
+from gpunet.laws import as_law
+from gpunet.limits.prediction import check_probability, checked_cycle, cycle_power, predict
+from gpunet.limits.two_laws import TwoLaws
+from gpunet.models.wsbm import WSBM
+from gpunet.seeds import Rng, as_seed
+from gpunet.statistics.cycle import Cycle
+from gpunet_backends import Backend
+from gpunet_backends.portable.sources import MAX_NODES
+
+_MOST_NODES = 10**12
+_MOST_SIMULATIONS = 12
+_NEAR_ENOUGH = 0.025  # in power, even where few replicates leave a wider interval
+
+
+@dataclass(frozen=True)
+class Requirement:
+    """The `value` of n or of the effect that reaches the power, beside the one `predicted`.
+
+    `simulated` is the power at `value`, or None if simulating it would have taken too long.
+    """
+
+    value: Any
+    predicted: Any
+    simulated: PowerResult | None
+    confirmed: bool
+    """Whether the interval of that power reaches the target."""
+
+
+def nodes_for_power(
+    within: Any,
+    between: Any,
+    statistic: Cycle,
+    power: float = 0.8,
+    *,
+    alpha: float = 0.05,
+    replicates: int = 2000,
+    max_seconds: float = 60,
+    rng: Rng = None,
+    backend: str | Backend | None = None,
+) -> Requirement:
+    """The number of nodes at which the level-`alpha` test has this `power`, for two fixed laws.
+
+    Each check is a call of `gpunet.power` with `replicates`. None is started that is expected to
+    end after `max_seconds`, so 0 gives theory alone.
+    """
+    target = _Target(statistic, power, alpha, replicates, max_seconds, as_seed(rng), backend)
+    laws, k = (as_law(within), as_law(between)), statistic.k
+    contrast = _finite(TwoLaws(k, *laws).contrast(statistic.feature), statistic)
+    sizes = range(k, _MOST_NODES)
+    n = k + bisect.bisect_left(sizes, power, key=lambda n: cycle_power(contrast, n, k, alpha))
+    if n not in sizes:
+        raise ValueError(
+            f"{statistic!r} sees no difference between these laws, so no n is enough: "
+            "choose moments, a transform or a threshold on which they differ"
+        )
+    if n > MAX_NODES:
+        return Requirement(n, n, None, confirmed=False)
+    return target.confirm(lambda n: WSBM(n, *laws), n, lambda n: max(round(n), k))
+
+
+def effect_for_power(
+    model: Callable[[float], WSBM],
+    statistic: Cycle,
+    power: float = 0.8,
+    *,
+    alpha: float = 0.05,
+    replicates: int = 2000,
+    max_seconds: float = 60,
+    rng: Rng = None,
+    backend: str | Backend | None = None,
+) -> Requirement:
+    """The effect at which the test has this `power`, where ``model(effect)`` gives the `WSBM`.
+
+    The power must rise with the effect, from none at 0. `model` may raise ValueError for effects
+    that are too large. The other arguments are those of `nodes_for_power`.
+    """
+    target = _Target(statistic, power, alpha, replicates, max_seconds, as_seed(rng), backend)
+
+    @functools.cache
+    def predicted(effect: float) -> float | ValueError:
+        try:
+            built = model(effect)
+        except ValueError as error:
+            return error
+        return _finite(predict(built, statistic, alpha=alpha).power, statistic)
+
+    # Double or halve until the target is bracketed, and then bisect.
+    low, high, effect = 0.0, math.inf, 1.0
+    while low < high * (1 - 1e-5) and 1e-15 < effect < 1e15:
+        found = predicted(effect)
+        enough = isinstance(found, ValueError) or found >= power
+        low, high = (low, effect) if enough else (effect, high)
+        effect = min((low + high) / 2, 2 * low or math.inf)
+    if low == 0 and isinstance(found, ValueError):
+        raise found
+    if low == 0:
+        raise ValueError(
+            "the test has this power however small the effect: give a model whose two laws are "
+            "the same at 0"
+        )
+    if high == math.inf or isinstance(predicted(high), ValueError):
+        raise ValueError(
+            f"no effect gives {statistic!r} a power of {power:g}: the largest, {low:.4g}, gives "
+            f"{predicted(low):.3g}. Use more nodes, or another statistic"
+        )
+    return target.confirm(model, high, float)
+
+
+@dataclass(frozen=True)
+class _Target:
+    """A power to reach, and the means to check it."""
+
+    statistic: Cycle
+    power: float
+    alpha: float
+    replicates: int
+    max_seconds: float
+    seed: int
+    backend: str | Backend | None
+
+    def __post_init__(self) -> None:
+        checked_cycle(self.statistic)
+        check_probability("alpha", self.alpha)
+        if not self.alpha < self.power < 1:
+            raise ValueError(
+                f"the power is {self.power}: give one between alpha, {self.alpha}, and 1"
+            )
+
+    def confirm(
+        self, model: Callable[[Any], WSBM], predicted: Any, allowed: Callable[[float], Any]
+    ) -> Requirement:
+        """Simulate at `predicted`, then at `allowed` values that close in on the target."""
+        deadline = time.monotonic() + self.max_seconds
+        found = Requirement(predicted, predicted, None, confirmed=False)
+        low, high, value = 0.0, math.inf, predicted
+        for _ in range(_MOST_SIMULATIONS):
+            try:
+                built = model(value)
+            except ValueError:  # past the largest effect or network that there is
+                break
+            if (result := self._simulate(built, deadline)) is None:
+                break
+            least, most = result.power_interval
+            here = Requirement(value, predicted, result, confirmed=most >= self.power)
+            if least <= self.power <= most and abs(result.power - self.power) <= _NEAR_ENOUGH:
+                return here
+            low, high = (low, value) if result.power > self.power else (value, high)
+            if high in (value, math.inf):  # the least that is enough, or else the nearest miss
+                found = here
+            value = allowed(_next_try(low, high, predicted))
+            if not low < value < high:
+                break
+        return found
+
+    def _simulate(self, model: WSBM, deadline: float) -> PowerResult | None:
+        plan, draws = model.plan([self.statistic], self.seed, "fast"), 3 * self.replicates
+        backend = plan.backend(self.backend, draws)
+        if time.monotonic() + plan.seconds * draws / max(backend.speed, backend.workers) > deadline:
+            return None
+        return simulated_power(
+            model, self.statistic, self.replicates, alpha=self.alpha, rng=self.seed, backend=backend
+        )
+
+
+def _next_try(low: float, high: float, start: float) -> float:
+    """Steps away from `start` that grow until the target is bracketed, and then its middle."""
+    if high == math.inf:
+        return max(1.1 * low, low * low / start, low + isinstance(start, int))
+    if low == 0:
+        return min(high / 1.1, high * high / start, high - isinstance(start, int))
+    return (low + high) / 2
+
+
+def _finite(value: float, statistic: Cycle) -> float:
+    if math.isnan(value):
+        raise ValueError(
+            f"these laws' tails are too heavy for theory to predict {statistic!r}: "
+            'use transform="rank" or a threshold, or simulate it with gpunet.power'
+        )
+    return value

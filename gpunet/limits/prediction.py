@@ -1,0 +1,89 @@
+"""The power of the cycle tests, from theory.
+
+Theorem 3.2 gives a statistic's mean for large n, xᵏ/√(2k), where x is √n times its feature's
+contrast. Here the cycles are counted at the given n, for the mean and for the variance, which a
+signal also raises. The statistic is then taken to be normal.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from gpunet.limits.two_laws import TwoLaws
+from gpunet.models.wsbm import WSBM
+from gpunet.simulation import Statistics, as_list
+from gpunet.statistics.cycle import Cycle, cycle_count
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Numbers, or arrays with one entry for each statistic if a list was given.
+
+    They are NaN for a feature whose tails are too heavy for it to have a variance that counts.
+    """
+
+    power: Any
+    signal_to_noise: Any
+    """x², the part of the model's ratio that the statistic's feature keeps."""
+    mean: Any
+    deviation: Any
+    alpha: float
+
+
+def predict(model: WSBM, statistic: Statistics, *, alpha: float = 0.05) -> Prediction:
+    """The power that theory gives the two-sided test of a `Cycle`, or of each in a list."""
+    laws, cycles = TwoLaws.of(model), [checked_cycle(t) for t in as_list(statistic)]
+    check_probability("alpha", alpha)
+    for cycle in cycles:
+        cycle.check_size(model.n)
+    contrasts = {feature: laws.contrast(feature) for feature in {t.feature for t in cycles}}
+    rows = []
+    for cycle in cycles:
+        setting = contrasts[cycle.feature], model.n, cycle.k
+        signal = model.n * contrasts[cycle.feature] ** 2
+        rows.append((cycle_power(*setting, alpha), signal, *cycle_moments(*setting)))
+    power, signal, mean, deviation = rows[0] if callable(statistic) else np.transpose(rows)
+    return Prediction(power, signal, mean, deviation, alpha)
+
+
+def cycle_power(contrast: float, n: int, k: int, alpha: float) -> float:
+    """The chance that a normal law with `cycle_moments` passes the two-sided critical value."""
+    mean, deviation = cycle_moments(contrast, n, k)
+    distances = np.array([mean, -mean]) + special.ndtri(alpha / 2)
+    return float(special.ndtr(distances / max(deviation, 1e-100)).sum())
+
+
+def cycle_moments(contrast: float, n: int, k: int) -> tuple[float, float]:
+    """The mean and deviation of the k-cycle statistic, for weights of contrast · σᵢσⱼ plus noise.
+
+    Expand each cycle's product into signal and noise. Two cycles covary only through terms in
+    which their noisy edges are the same: all k, or j of them that form c separate paths.
+    """
+    signal = contrast**2
+    noise = abs(1 - signal)
+    variance = noise**k
+    for j in range(1, k):
+        for c in range(1, min(j, k - j) + 1):
+            choices = k * math.comb(j - 1, c - 1) * math.comb(k - j - 1, c - 1) // c
+            through = 2 ** (c - 1) * math.factorial(k - j - 1) * math.comb(n - j - c, k - j - c)
+            variance += choices * through * noise**j * signal ** (k - j)
+    return math.sqrt(cycle_count(n, k)) * contrast**k, math.sqrt(variance)
+
+
+def checked_cycle(statistic: Any) -> Cycle:
+    """The statistic, if theory predicts its power."""
+    if not isinstance(statistic, Cycle):
+        raise ValueError(
+            f"theory gives the power of a gpunet.Cycle, not of {statistic!r}: "
+            "simulate it with gpunet.power"
+        )
+    return statistic
+
+
+def check_probability(name: str, value: float) -> None:
+    """Raise unless the value is strictly between 0 and 1."""
+    if not 0 < value < 1:
+        raise ValueError(f"{name} is {value}: give a probability between 0 and 1")

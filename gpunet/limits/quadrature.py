@@ -1,0 +1,190 @@
+"""A base measure times exp(θᵀT), as weighted points: exact for atoms, adaptive elsewhere."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import special
+from scipy.interpolate import PchipInterpolator
+
+from gpunet.laws import Law
+from gpunet.laws.fitting import Floats
+from gpunet.laws.law import Continuous, Function
+from gpunet.limits.charts import REACH, Chart
+
+_CELLS, _MOST_CELLS, _MOST_ATOMS = 2**13, 2**17, 2**22
+_TOLERANCE = 1e-13
+# In logs below the peak: where a density is left out, and where it must be at the end of the line.
+_NEGLIGIBLE, _DECAYED = 70.0, 14.0
+_NODES, _WEIGHTS = special.roots_sh_legendre(4)
+
+
+class DivergesError(ValueError):
+    """The density, or the variance of T under it, has no finite integral."""
+
+
+@dataclass(frozen=True)
+class Tilt:
+    """The factor exp(θᵀT), for `statistics` from weights (...) to T (parameters, ...)."""
+
+    statistics: Function
+    theta: Floats
+
+    def __call__(self, x: Floats, log_base: Floats) -> tuple[Floats, Floats]:
+        """The log of the tilted density at x, and T there. T is not read where the base is 0."""
+        t = np.where(log_base > -np.inf, self.statistics(x), 0)
+        return log_base + np.tensordot(self.theta, t, 1), t
+
+
+@dataclass(frozen=True)
+class Points:
+    """Rising weights `x`, the logs of their masses, and their sufficient statistics."""
+
+    x: Floats
+    log_masses: Floats
+    statistics: Floats
+
+    def law(self) -> Law:
+        """The normalised law that the points stand for."""
+        return Law.of_atoms(self.x, special.softmax(self.log_masses))
+
+    def split(self, thresholds: Floats, measure: Callable[["Points"], Floats]) -> Floats:
+        """The sums of `measure` up to each threshold and past it: (2, rows, thresholds)."""
+        passed = np.searchsorted(self.x, thresholds, side="right")
+        return _running_sums(measure(self))[..., passed]
+
+
+def on_atoms(tilt: Tilt, x: Floats, log_base: Floats) -> Points:
+    """Tilted atoms, none of which may have an infinite mass or statistic."""
+    log_masses, t = tilt(x, log_base)
+    if not np.all(log_masses < np.inf):
+        raise DivergesError
+    return Points(x, log_masses, t)
+
+
+def on_integers(tilt: Tilt, log_base: Function, low: float, high: float) -> Points:
+    """The tilted masses of the integers from `low` to `high`, as far as they matter."""
+    start, reach = np.clip(0, low, high), 2**8
+    while reach <= _MOST_ATOMS:
+        x = np.arange(max(low, start - reach), min(high, start + reach) + 1, dtype=float)
+        points = on_atoms(tilt, x, log_base(x) + np.zeros_like(x))
+        open_ends = points.log_masses[[0, -1]][x[[0, -1]] != [low, high]]
+        depth = _NEGLIGIBLE if reach < _MOST_ATOMS else _NEGLIGIBLE / 2
+        if np.all(open_ends - points.log_masses.max() < -depth):
+            return points
+        reach *= 4
+    raise DivergesError
+
+
+@dataclass(frozen=True)
+class Mesh(Points):
+    """The Gauss points of cells on a chart's line. Cells crowd around jumps and kinks."""
+
+    chart: Chart
+    tilt: Tilt
+    edges: Floats
+
+    @classmethod
+    def of(cls, chart: Chart, tilt: Tilt) -> Self:
+        """Find where the tilted density lies, and cover it."""
+        edges = _refined(chart, tilt, _covering(chart, tilt))
+        points = _gauss(chart, tilt, edges[:-1], edges[1:])
+        return cls(points.x, points.log_masses, points.statistics, chart, tilt, edges)
+
+    def law(self) -> Law:
+        """Interpolates the log odds of a smaller weight, which keeps the digits of both tails."""
+        below, above = _running_sums(_by_cell(special.softmax(self.log_masses)))
+        inside = (below > 0) & (above > 0)
+        odds, z = np.log(below[inside]) - np.log(above[inside]), self.edges[inside]
+        rising = np.append(True, np.diff(odds) > 0)
+        odds_of, place_of = PchipInterpolator(z, odds), PchipInterpolator(odds[rising], z[rising])
+
+        def log_odds(x: Floats) -> Floats:
+            with np.errstate(divide="ignore"):
+                return odds_of(self.chart.place(np.asarray(x)).clip(z[0], z[-1]))
+
+        def quantile(log_odds: Floats) -> Floats:
+            return self.chart.weight(place_of(log_odds.clip(odds[0], odds[-1])))
+
+        part = Continuous(
+            cdf=lambda x: special.expit(log_odds(x)),
+            sf=lambda x: special.expit(-log_odds(x)),
+            ppf=lambda p: quantile(special.logit(p)),
+            isf=lambda p: quantile(-special.logit(p)),
+        )
+        return Law(np.empty(0), np.empty(0), (part,), (1.0,))
+
+    def split(self, thresholds: Floats, measure: Callable[[Points], Floats]) -> Floats:
+        z = self.chart.place(thresholds).clip(self.edges[0], self.edges[-1])
+        cell = np.searchsorted(self.edges[1:-1], z)
+        below, above = _running_sums(_by_cell(measure(self)))
+        left, right = (
+            _by_cell(measure(_gauss(self.chart, self.tilt, *ends)))
+            for ends in ((self.edges[cell], z), (z, self.edges[cell + 1]))
+        )
+        return np.array([below[:, cell] + left, above[:, cell + 1] + right])
+
+
+def _tilted(chart: Chart, tilt: Tilt, z: Floats) -> tuple[Floats, Floats]:
+    x = chart.weight(z)
+    return tilt(x, chart.log_density(z, x))
+
+
+def _covering(chart: Chart, tilt: Tilt) -> Floats:
+    """An even grid over the mass, by zooming in on where the density of 1 + |T|² is not slight."""
+    z = np.linspace(-REACH, REACH, _CELLS + 1)
+    for zoom in range(6):
+        log_density, t = _tilted(chart, tilt, z)
+        known = ~np.isnan(log_density)
+        z, logs = z[known], np.vstack([log_density, log_density + 2 * np.log(np.abs(t))])[:, known]
+        peaks = logs.max(axis=1, keepdims=True, initial=-np.inf)
+        if not np.isfinite(peaks[0]).all():
+            raise DivergesError
+        if zoom == 0 and np.any(logs[:, [0, -1]] - peaks > -_DECAYED):
+            raise DivergesError
+        held = np.flatnonzero(np.any(logs - peaks > -_NEGLIGIBLE, axis=0))
+        first, last = z.take([held[0] - 1, held[-1] + 1], mode="clip")
+        z = np.linspace(first, last, _CELLS + 1)
+        if held[-1] - held[0] > _CELLS / 2:
+            break
+    return z
+
+
+def _refined(chart: Chart, tilt: Tilt, edges: Floats) -> Floats:
+    """Halve the cells on which the density, or its product with T, is far from a cubic."""
+    peak = np.nanmax(_tilted(chart, tilt, edges)[0])
+
+    def integrands(z: Floats) -> Floats:
+        log_density, t = _tilted(chart, tilt, z)
+        values: Floats = np.exp(log_density - peak) * np.array([np.ones_like(z), *t])
+        return np.nan_to_num(values)
+
+    allowed = _TOLERANCE * np.abs(integrands(edges)).sum(axis=1, keepdims=True)
+    left, width, share = edges[:-1], edges[1] - edges[0], 1.0
+    while len(left) and len(edges) < _MOST_CELLS and share > 2.0**-32:
+        values = integrands(left[:, None] + share * width * np.linspace(0, 1, 5))
+        rough = left[np.any(share * np.abs(np.diff(values, 4)[..., 0]) > allowed, axis=0)]
+        share /= 2
+        middles = rough + share * width
+        edges, left = np.union1d(edges, middles), np.append(rough, middles)
+    return edges
+
+
+def _gauss(chart: Chart, tilt: Tilt, left: Floats, right: Floats) -> Points:
+    z = (left[:, None] + (right - left)[:, None] * _NODES).ravel()
+    log_density, t = _tilted(chart, tilt, z)
+    log_masses = log_density + np.log(np.outer(right - left, _WEIGHTS)).ravel()
+    known = np.isfinite(log_masses)
+    return Points(chart.weight(z), np.where(known, log_masses, -np.inf), np.where(known, t, 0))
+
+
+def _by_cell(values: Floats) -> Floats:
+    return np.asarray(values.reshape(*values.shape[:-1], -1, len(_NODES)).sum(axis=-1))
+
+
+def _running_sums(values: Floats) -> Floats:
+    """The sums before each place on the last axis, and from it on, each added from its own end."""
+    before = np.cumulative_sum(values, axis=-1, include_initial=True)
+    after = np.cumulative_sum(values[..., ::-1], axis=-1, include_initial=True)
+    return np.array([before, after[..., ::-1]])
