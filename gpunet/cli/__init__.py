@@ -15,6 +15,8 @@ COMMANDS = {
     "test": "test a network file for communities",
     "align": "measure how well two network files agree",
     "power": "simulate the power and size of the cycle tests",
+    "limits": "find the detection limit, and the size that a study needs",
+    "reproduce": "write the figures and tables of both papers",
     "demo": "draw a network, test it, and simulate the test's power",
     "backends": "list the backends, and check them on this hardware",
 }
