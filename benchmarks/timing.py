@@ -7,10 +7,13 @@ import time
 def rate(run, seconds=0.3, start=1):
     """Items per second of ``run(count)``: the median of three warm runs of about `seconds`."""
     count = start
-    run(count)
-    while (taken := elapsed(run, count)) < seconds / 2:
+    while True:
+        taken = elapsed(run, count)
+        if taken >= seconds / 2:  # unless that was time spent compiling
+            taken = statistics.median(elapsed(run, count) for _ in range(3))
+            if taken >= seconds / 2:
+                return count / taken
         count = int(count * min(16, max(2, seconds / taken)))
-    return count / statistics.median([taken, elapsed(run, count), elapsed(run, count)])
 
 
 def elapsed(function, *arguments):

@@ -7,7 +7,7 @@ with very heavy tails, the same replicate is drawn again and computed in float64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,14 @@ from gpunet_backends.portable.sources import MAX_NODES, Source
 _SHARE_OF_TOLERANCE = 0.8  # the rest is for the tables, which are checked as they are built
 
 
+class Standardised(NamedTuple):
+    """A feature near mean 0 and variance 1; its signal, and how far rounding moves that."""
+
+    source: Source
+    signal: float = 0.0
+    drift: float = 0.0
+
+
 @dataclass(frozen=True)
 class Ensemble:
     """Random networks on n nodes, by their replicate numbers."""
@@ -35,8 +43,8 @@ class Ensemble:
     n: int
     networks: Callable[[Backend, Array], Array]
     """The replicates' weights: (replicates, n, n) float64."""
-    standardised: Callable[[Feature, type], Source | None]
-    """The same replicates' feature, near mean 0 and variance 1, if it survives this dtype."""
+    standardised: Callable[[Feature, type], Standardised | None]
+    """The same replicates' feature for the fused path, if it survives rounding to this dtype."""
 
     def plan(self, statistics: Sequence[Statistic], precision: str) -> Plan:
         """How to compute `statistics`, all on the same replicates."""
@@ -76,13 +84,18 @@ class Ensemble:
         return evaluate
 
     def _fast(
-        self, group: list[WeightStatistic], source: Source, backend: Backend, replicates: Array
+        self,
+        group: list[WeightStatistic],
+        feature: Standardised,
+        backend: Backend,
+        replicates: Array,
     ) -> list[Array]:
         xp, columns = backend.xp, []
         with np.errstate(all="ignore"):
-            found = group[0].fast(group, backend, source, replicates)
+            found = group[0].fast(group, backend, feature.source, replicates)
         for statistic, (values, errors) in zip(group, found, strict=True):
             allowed = _SHARE_OF_TOLERANCE * statistic.fast_tolerance
+            errors = errors + feature.drift * statistic.sensitivity(feature.signal, self.n)
             kept = xp.isfinite(values) & (errors <= allowed * xp.clip(xp.abs(values), min=1.0))
             if not xp.all(kept):
                 self._require(backend, BYTES_PER_ENTRY)
@@ -96,7 +109,10 @@ class Ensemble:
         def evaluate(part: Array) -> Array:
             return simulated_values(statistics, backend, self.networks(backend, part))
 
-        return in_parts(backend, evaluate, replicates, BYTES_PER_ENTRY * self.n**2)
+        needs = [group[0].bytes(group, self.n) for group in grouped(statistics)]
+        each = max(needs, default=BYTES_PER_ENTRY * self.n**2)
+        self._require(backend, each // self.n**2)
+        return in_parts(backend, evaluate, replicates, each)
 
     def _require(self, backend: Backend, bytes_per_entry: int) -> None:
         needed = bytes_per_entry * self.n**2 * backend.workers

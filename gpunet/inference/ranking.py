@@ -13,16 +13,19 @@ from gpunet.inference.sides import extremeness, is_centred, tie_width
 from gpunet.statistics.base import Alternative
 
 Floats = NDArray[np.float64]
+_ALL = slice(None)
 
 
-def rank_pvalues(values: Floats, statistic: Any, side: Alternative, precision: str) -> Floats:
-    """For each value, the share of all that are at least as extreme, itself and ties included."""
+def rank_pvalues(
+    values: Floats, statistic: Any, side: Alternative, precision: str, rows: slice = _ALL
+) -> Floats:
+    """For each of `rows`, the share of values at least as extreme, itself and ties included."""
     if side == "two-sided" and not is_centred(statistic):
-        above = rank_pvalues(values, statistic, "greater", precision)
-        below = rank_pvalues(values, statistic, "less", precision)
+        above = rank_pvalues(values, statistic, "greater", precision, rows)
+        below = rank_pvalues(values, statistic, "less", precision, rows)
         return np.asarray(np.minimum(1, 2 * np.minimum(above, below)))
-    finite = np.nan_to_num(values)
-    return _share_at_least(extremeness(finite, side), tie_width(statistic, precision, finite))
+    scores, widths = extremeness(values, side), tie_width(statistic, precision, values[rows])
+    return _share_at_least(scores, scores[rows] - np.nan_to_num(widths, posinf=0))
 
 
 def evidence(values: Floats, statistic: Any, side: Alternative, precision: str) -> Floats:
@@ -43,10 +46,11 @@ def evidence(values: Floats, statistic: Any, side: Alternative, precision: str) 
 
 
 def combined_pvalue(total_evidence: Floats) -> float:
-    """The p-value of row 0, from any score of each row in which larger is more extreme."""
-    return float(_share_at_least(total_evidence, 1e-12 * np.abs(total_evidence))[0])
+    """The p-value of row 0, from any positive score of each row in which larger is more extreme."""
+    return float(_share_at_least(total_evidence, total_evidence[:1] * (1 - 1e-12))[0])
 
 
-def _share_at_least(scores: Floats, widths: Floats) -> Floats:
-    below = np.searchsorted(np.sort(scores), scores - widths)
-    return np.asarray((len(scores) - below) / len(scores))
+def _share_at_least(scores: Floats, bars: Floats) -> Floats:
+    if len(bars) == 1:
+        return np.array([np.mean(scores >= bars[0])])
+    return np.asarray((len(scores) - np.searchsorted(np.sort(scores), bars)) / len(scores))

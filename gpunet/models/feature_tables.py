@@ -7,6 +7,7 @@ the integer word, and neither the unit nor the origin of the weights reaches a k
 import bisect
 import math
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,14 +22,22 @@ from gpunet_backends.portable.tables import (
 )
 
 _TOLERANCE = 2e-4  # at its worst point, a piece errs as much as float16 does on average
-# The signal x = √n (within's mean − between's) / 2 sd adds xᵏ/√(2k) to a cycle statistic. Errors
-# that all push x one way do not average out, and may use a fifth of fast precision's tolerance.
-_SIGNAL_TOLERANCE = 3e-4
+# The signal is x = √n (within's mean − between's) / 2 sd. Errors that all push it one way, as
+# those of rounded atoms do, never average out. Past this, most replicates would need redoing.
+_MOST_DRIFT = 3e-4
+
+
+class FeatureTables(NamedTuple):
+    """The tables, the laws' signal, and how far fitting and rounding move that."""
+
+    tables: TablePair
+    signal: float
+    drift: float
 
 
 def feature_tables(
     laws: TablePair, feature: Feature, n: int, share_within: float, dtype: type
-) -> TablePair | None:
+) -> FeatureTables | None:
     """The standardised feature of each law, or None if tables in `dtype` cannot stand for it."""
     if not feature.is_tabulable:
         return None
@@ -49,8 +58,9 @@ def feature_tables(
             candidates = iter([[_dichotomised(law, feature.threshold, scores) for law in both]])
         for tables in candidates:
             rounded = np.array([t(typical) for t in tables]).astype(dtype).astype(float)
-            if abs(_signal(rounded, shares, n) - signal) <= _SIGNAL_TOLERANCE * max(1, abs(signal)):
-                return TablePair(*tables)
+            drift = abs(_signal(rounded, shares, n) - signal)
+            if drift <= _MOST_DRIFT * max(1, abs(signal)):
+                return FeatureTables(TablePair(*tables), abs(signal), drift)
     return None
 
 

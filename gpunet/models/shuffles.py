@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet.ensembles import Ensemble
+from gpunet.ensembles import Ensemble, Standardised
 from gpunet.matrices import nodes_for
 from gpunet.models.feature_tables import exact_units
 from gpunet.seeds import Purpose
@@ -27,14 +27,15 @@ def shuffles_of(pairs: NDArray[np.float64], seed: int) -> Ensemble:
     host = get_backend("numpy")
     stream = Stream(seed, Purpose.SHUFFLES.value)
     source = Shuffled(nodes_for(len(pairs)), np.empty_like(pairs), stream)
-    source.values[dealt_places(host, source, np.zeros(1, np.uint64))[0]] = pairs
+    first, (i, j) = np.zeros(1, np.uint64), np.tril_indices(source.n, -1)
+    source.values[dealt_places(host, source, first, i, j)[0]] = pairs
 
-    def standardised(feature: Feature, dtype: type) -> Shuffled | None:
+    def standardised(feature: Feature, dtype: type) -> Standardised | None:
         values = finite_features(feature, host, source.values)
         if np.ptp(values) == 0:
             return None
         values = values / power_of_two(np, np.abs(values).max())
         centre, unit = exact_units(values.mean(), values.std())
-        return replace(source, values=(values - centre) / unit)
+        return Standardised(replace(source, values=(values - centre) / unit))
 
     return Ensemble(source.n, lambda backend, some: weights(backend, source, some), standardised)

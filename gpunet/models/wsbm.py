@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.batches import run_in_batches
-from gpunet.ensembles import Ensemble
+from gpunet.ensembles import Ensemble, Standardised
 from gpunet.laws import Law, as_law
 from gpunet.models.families import law_with_moments
 from gpunet.models.feature_tables import feature_tables
@@ -143,9 +143,13 @@ class WSBM:
         """How `simulate` computes `statistics`, with weights from the stream for `purpose`."""
         source = self._source(seed, purpose)
 
-        def standardised(feature: Feature, dtype: type) -> Drawn | None:
-            tables = self._feature_tables(feature, dtype) if self.strengths is None else None
-            return None if tables is None else replace(source, tables=tables)
+        def standardised(feature: Feature, dtype: type) -> Standardised | None:
+            if self.strengths is not None:
+                return None
+            found = _feature_tables(self._tables, feature, self.n, self.share_within, dtype)
+            if found is None:
+                return None
+            return Standardised(replace(source, tables=found.tables), found.signal, found.drift)
 
         networks = functools.partial(self._networks, source)
         return Ensemble(self.n, networks, standardised).plan(statistics, precision)
@@ -157,9 +161,6 @@ class WSBM:
     @functools.cached_property
     def _tables(self) -> TablePair:
         return TablePair(*(law.table for law in self.laws))
-
-    def _feature_tables(self, feature: Feature, dtype: type) -> TablePair | None:
-        return _cached_feature_tables(self._tables, feature, self.n, self.share_within, dtype)
 
     def _source(self, seed: int, purpose: Purpose = Purpose.WEIGHTS) -> Drawn:
         if self.labels is None:
@@ -178,7 +179,7 @@ class WSBM:
         return weights * (theta[:, None] * theta)
 
 
-_cached_feature_tables = functools.lru_cache(maxsize=64)(feature_tables)
+_feature_tables = functools.lru_cache(maxsize=64)(feature_tables)
 
 
 def _proportions(values: NDArray[Any], n: int) -> NDArray[Any]:

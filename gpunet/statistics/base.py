@@ -1,18 +1,21 @@
 """What the paper's statistics share: each is a function of the standardised feature's matrix."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
-from gpunet.matrices import checked_pairs, first_true, matrices_of, node_count, unwrapped
+from gpunet.cycles.panels import Panels
+from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
+from gpunet.matrices import checked_pairs, first_true, node_count, unwrapped
 from gpunet.readers import as_weights
-from gpunet.statistics.features import Feature, Transform, standardised
+from gpunet.statistics.features import Feature, Transform
 from gpunet_backends import Array, Backend, backend_of
-from gpunet_backends.memory import in_parts, require_memory
+from gpunet_backends.memory import require_memory
+from gpunet_backends.portable.dense import centred_matrices
 from gpunet_backends.portable.sources import Source
 
 Statistic: TypeAlias = Callable[[Array], Array]
@@ -59,9 +62,12 @@ class WeightStatistic(ABC):
         moments = self.moments if isinstance(self.moments, Sequence) else [self.moments]
         return Feature(tuple(moments), self.threshold, self.transform)
 
-    def __call__(self, network: Any) -> Array:
-        """The statistic in float64: (..., n, n) -> (...), in the array's namespace and device."""
-        return unwrapped(observed_values([self], network)[..., 0])
+    def __call__(self, network: Any, *, backend: str | Backend | None = None) -> Array:
+        """The statistic in float64: (..., n, n) -> (...), in the array's namespace and device.
+
+        `backend` is where to compute it. By default a large host array goes through the GPU.
+        """
+        return unwrapped(observed_values([self], network, backend)[..., 0])
 
     @abstractmethod
     def check_size(self, n: int) -> None:
@@ -75,10 +81,32 @@ class WeightStatistic(ABC):
     def seconds(self, n: int) -> float:
         """Roughly one CPU core's time for the products of one network, in float32."""
 
+    @abstractmethod
+    def sensitivity(self, signal: float, n: int) -> float:
+        """How fast the statistic can grow with the signal, whose detection limit is 1."""
+
     @property
     def is_fused(self) -> bool:
         """Whether `fast` can compute this statistic."""
         return True
+
+    @classmethod
+    def bytes(cls, group: Sequence[Self], n: int) -> int:
+        """The peak memory of the float64 path for one network."""
+        return BYTES_PER_ENTRY * n * n
+
+    @classmethod
+    def check_room(cls, group: Sequence[Self], backend: Backend, n: int) -> None:
+        """Raise if `large` cannot fit."""
+        job = f"{group[0]!r} on {n:,} nodes"
+        require_memory(backend, cls.bytes(group, n), job, "pass a sparse matrix, or fewer nodes")
+
+    @classmethod
+    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
+        """The statistics of one large network, from its centred feature and that one's deviation."""
+        b = centred.whole()
+        b /= deviation
+        return [float(value[0]) for value in cls.exact(group, centred.backend, b)]
 
     @classmethod
     @abstractmethod
@@ -93,7 +121,9 @@ class WeightStatistic(ABC):
         """For each statistic, its values on nearly standardised replicates and their errors."""
 
 
-def observed_values(group: Sequence[WeightStatistic], network: Any) -> Array:
+def observed_values(
+    group: Sequence[WeightStatistic], network: Any, backend: str | Backend | None = None
+) -> Array:
     """Statistics of one class and feature on observed data: (..., n, n) -> (..., statistics)."""
     from gpunet import sparse
 
@@ -103,16 +133,33 @@ def observed_values(group: Sequence[WeightStatistic], network: Any) -> Array:
     n, first = node_count(a), group[0]
     for statistic in group:
         statistic.check_size(n)
-    backend = backend_of(a)
-    xp, batch = backend.xp, tuple(a.shape[:-2])
-    needed = n * n * (BYTES_PER_ENTRY + 32 * (math.prod(batch) - 1))
-    require_memory(backend, needed, f"{first!r} on shape {tuple(a.shape)}", "pass fewer at once")
-    features = observed_features(first.feature, backend, checked_pairs(a))
-    flat = xp.reshape(features, (math.prod(batch), features.shape[-1]))
-    values = in_parts(
-        backend, lambda x: of_features(group, backend, x), flat, BYTES_PER_ENTRY * n * n
-    )
-    return xp.reshape(values, (*batch, len(group)))
+    seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
+    chosen = backend_for(a, backend, seconds)  # users' functions may know only NumPy
+    if is_large(a, chosen) and first.transform != "rank":  # ranks need all the weights at once
+        first.check_room(group, chosen, n)
+        return each_large(a, chosen, partial(_of_panels, group), len(group))
+    home, each = backend_of(a), first.bytes(group, n)
+    require_stack_room(a, chosen, each, repr(first))
+    features = observed_features(first.feature, home, checked_pairs(a))
+    return each_part(features, chosen, partial(of_features, group, chosen), each)
+
+
+def _of_panels(
+    group: Sequence[WeightStatistic], weights: Panels, place: tuple[int, ...]
+) -> list[float]:
+    feature, backend, values = group[0].feature, weights.backend, weights
+    if feature.transform == "standardise":
+        if weights.lowest < weights.highest:
+            centred, deviation = weights.centred()
+            values = centred.mapped(lambda x: x / deviation)
+    elif (transform := replace(feature, moments=(1,))) != Feature():
+        values = weights.mapped(partial(finite_features, transform, backend))
+    if feature.moments != (1,) and feature.threshold is None:
+        size = backend.asarray(np.asarray(values.size))
+        values = values.mapped(lambda x: feature.powers(backend.xp, x, size))
+    if values.lowest == values.highest:
+        raise constant_weights(feature, weights.lowest, weights.highest, place)
+    return group[0].large(group, *values.centred())
 
 
 def observed_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
@@ -146,7 +193,7 @@ def constant_weights(
 def finite_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
     """The feature of each pair, where a transform that is not defined is an error."""
     with np.errstate(all="ignore"):
-        features = feature(backend.xp, pairs)
+        features = pairs if feature == Feature() else feature(backend.xp, pairs)
     if (place := first_true(backend, ~backend.xp.isfinite(features))) is not None:
         raise ValueError(
             f"the transform is not finite at the weight {float(pairs[place]):g}: "
@@ -160,6 +207,7 @@ def of_features(group: Sequence[WeightStatistic], backend: Backend, features: Ar
     xp = backend.xp
     if features.shape[0] == 0:
         return xp.zeros((0, len(group)), dtype=xp.float64, device=backend.device)
-    scores = standardised(xp, features)
-    values = xp.stack(group[0].exact(group, backend, matrices_of(backend, scores)), axis=1)
-    return xp.where(xp.any(scores != 0, axis=1, keepdims=True), values, 0.0)
+    b, squares = centred_matrices(backend, features)
+    varies = squares > 0
+    b *= xp.sqrt(features.shape[1] / xp.where(varies, squares, 1.0))[:, None, None]
+    return xp.where(varies[:, None], xp.stack(group[0].exact(group, backend, b), axis=1), 0.0)

@@ -7,43 +7,74 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
+from gpunet.cycles.blocks import block_sums
+from gpunet.cycles.expansion import cycle_count as cycle_count
+from gpunet.cycles.panels import Panels
+from gpunet.cycles.plan import LONGEST, CyclePlan, plan_for
+from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
+from gpunet.cycles.sums import LONGEST_TUNED, cycle_sums, require_room
 from gpunet.matrices import checked_pairs, matrices_of, node_count, unwrapped
 from gpunet.readers import as_weights
-from gpunet.statistics.base import Alternative, WeightStatistic
+from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet.statistics.centring import centred_cycles
 from gpunet_backends import Array, Backend, backend_of
-from gpunet_backends.portable.cycles import fused_sums, square_sum, triangle_sum
+from gpunet_backends.portable.cycles import fused_sums
 from gpunet_backends.portable.sources import Source
 
-_SUMS = {3: triangle_sum, 4: square_sum}
 
-
-def cycle_sum(b: Any, k: int) -> Array:
+def cycle_sum(b: Any, k: int | Sequence[int], *, backend: str | Backend | None = None) -> Array:
     """The sum over simple k-cycles, each once, of the product of their weights.
 
-    (..., n, n) -> (...) in float64. The diagonal is ignored.
+    (..., n, n) -> (...) in float64, in the array's namespace and on its device. The diagonal is
+    ignored. A list of lengths, each from 3 to 9, shares its products and adds a last axis.
+    `backend` is where to compute. By default a large host array goes through the GPU.
     """
     from gpunet import sparse
 
-    b = as_weights(b)
+    group, b = _cycles(k), as_weights(b)
     if sparse.is_sparse(b):
-        return sparse.cycle_sum(b, k)
-    n, backend = node_count(b), backend_of(b)
-    Cycle(k).check_size(n)
-    stack = backend.xp.reshape(matrices_of(backend, checked_pairs(b)), (-1, n, n))
-    return unwrapped(backend.xp.reshape(_SUMS[k](backend, stack), tuple(b.shape[:-2])))
+        sums = [sparse.cycle_sum(b, t.k) for t in group]
+        return backend_of(sums[0]).xp.stack(sums) if np.ndim(k) else sums[0]
+    n, lengths = node_count(b), [t.k for t in group]
+    for t in group:
+        t.check_size(n)
+    chosen = backend_for(b, backend, max(t.seconds(n) for t in group))
+    xp = chosen.xp
+
+    def of_matrices(stack: Array) -> Array:
+        sums = cycle_sums(chosen, stack, lengths)
+        return xp.stack([sums[length] for length in lengths], axis=1)
+
+    def of_panels(weights: Panels, _: object) -> list[float]:
+        if max(lengths) > LONGEST_TUNED:
+            return list(chosen.to_host(of_matrices(weights.whole()))[0])
+        sums = block_sums(weights, lengths)
+        return [sums[length] for length in lengths]
+
+    if is_large(b, chosen):
+        Cycle.check_room(group, chosen, n)
+        found = each_large(b, chosen, of_panels, len(lengths))
+    else:
+        each = Cycle.bytes(group, n)
+        require_stack_room(b, chosen, each, "cycle_sum")
+        found = each_part(
+            checked_pairs(b), chosen, lambda pairs: of_matrices(matrices_of(chosen, pairs)), each
+        )
+    return found if np.ndim(k) else unwrapped(found[..., 0])
 
 
-def cycle_count(n: int, k: int) -> int:
-    """The number of simple k-cycles on n nodes: (k − 1)!/2 · C(n, k)."""
-    return math.perm(n, k) // (2 * k)
+def cycle_plan(k: int | Sequence[int]) -> CyclePlan:
+    """The expansion of one length or several into products of matrices. Print it to see them."""
+    return plan_for(*_lengths(_cycles(k)))
 
 
 @dataclass(frozen=True, repr=False)
 class Cycle(WeightStatistic):
     """The sum over k-cycles of the product of standardised weights, over its null deviation.
 
-    With ``moments=l`` this is the paper's T_{n,l}, and with ``moments=(1, 2)`` its T_n.
+    k is from 3 to 9. With ``moments=l`` this is the paper's T_{n,l}, and with ``moments=(1, 2)`` its T_n.
     `threshold` first replaces each weight by whether it is greater. `transform` first applies
     ``"rank"``, ``"log1p"``, ``"standardise"`` or an elementwise function.
     """
@@ -56,8 +87,12 @@ class Cycle(WeightStatistic):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.k, Integral) or self.k not in _SUMS:
-            raise ValueError(f"k is {self.k!r}: give a cycle length from 3 to {max(_SUMS)}")
+        if not isinstance(self.k, Integral) or not 3 <= self.k <= LONGEST:
+            raise ValueError(
+                f"k is {self.k!r}: give a cycle length from 3 to {LONGEST}, "
+                "or use Spectral, which weighs walks of every length"
+            )
+        object.__setattr__(self, "k", int(self.k))
 
     def check_size(self, n: int) -> None:
         if n < self.k:
@@ -71,13 +106,41 @@ class Cycle(WeightStatistic):
 
         return stats.norm
 
+    def sensitivity(self, signal: float, n: int) -> float:
+        # The slope of Theorem 3.2's xᵏ/√(2k), with room for a replicate's own signal to be larger.
+        return math.sqrt(self.k / 2) * (signal + 0.5) ** (self.k - 1)
+
     def seconds(self, n: int) -> float:
+        if not self.is_fused:
+            return plan_for(self.k).seconds(n)
         return (1 / 3 if self.k == 3 else 1) * n**3 / 1e11
+
+    @property
+    def is_fused(self) -> bool:
+        # The terms of longer cycles are each about n times their sum, which takes float64.
+        return self.k <= LONGEST_TUNED
+
+    @classmethod
+    def bytes(cls, group: Sequence[Self], n: int) -> int:
+        matrices = 0 if all(t.is_fused for t in group) else plan_for(*_lengths(group)).matrices
+        return max(BYTES_PER_ENTRY, 8 * (matrices + 2)) * n * n
+
+    @classmethod
+    def check_room(cls, group: Sequence[Self], backend: Backend, n: int) -> None:
+        if not all(t.is_fused for t in group):
+            require_room(backend, _lengths(group), n, cls.bytes(group, n))
+
+    @classmethod
+    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
+        if not all(t.is_fused for t in group):
+            return super().large(group, centred, deviation)
+        sums, n = block_sums(centred, _lengths(group), deviation), centred.n
+        return [sums[t.k] / deviation**t.k / math.sqrt(cycle_count(n, t.k)) for t in group]
 
     @classmethod
     def exact(cls, group: Sequence[Self], backend: Backend, b: Array) -> list[Array]:
-        n = b.shape[-1]
-        return [_SUMS[t.k](backend, b) / math.sqrt(cycle_count(n, t.k)) for t in group]
+        sums = cycle_sums(backend, b, _lengths(group), 1.0)
+        return [sums[t.k] / math.sqrt(cycle_count(b.shape[-1], t.k)) for t in group]
 
     @classmethod
     def fast(
@@ -90,3 +153,11 @@ class Cycle(WeightStatistic):
             deviation = backend.xp.sqrt(cycle_count(source.n, t.k) * variance**t.k)
             results.append((total / deviation, error / deviation))
         return results
+
+
+def _cycles(k: Any) -> list[Cycle]:
+    return [Cycle(length) for length in (k if np.ndim(k) and len(k) else [k])]
+
+
+def _lengths(group: Sequence[Cycle]) -> list[int]:
+    return sorted({t.k for t in group})

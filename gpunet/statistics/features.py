@@ -91,9 +91,13 @@ def standardised(xp: Any, x: Array) -> Array:
 
 
 def _mid_ranks(xp: Any, x: Array) -> Array:
-    """Ranks over the number of pairs. Ties broken first one way, then the other, average out."""
-    forward, backward = (
-        xp.argsort(xp.argsort(values, axis=-1, stable=True), axis=-1, stable=False)
-        for values in (x, xp.flip(x, axis=-1))
-    )
-    return (xp.astype(forward + xp.flip(backward, axis=-1), xp.float64) + 1) / (2 * x.shape[-1])
+    """(rank − ½) / pairs along the last axis, where equal weights share their mean rank."""
+    order, pairs = xp.argsort(x, axis=-1, stable=False), x.shape[-1]
+    ordered = xp.take_along_axis(x, order, axis=-1)
+    first = xp.ones_like(ordered[..., :1], dtype=xp.bool)
+    new = xp.concat([first, ordered[..., 1:] != ordered[..., :-1]], axis=-1)
+    run = xp.cumulative_sum(xp.astype(xp.reshape(new, (-1,)), xp.int64))  # through the whole stack
+    starts, ends = xp.searchsorted(run, run), xp.searchsorted(run, run, side="right")
+    twice = xp.reshape(2 * (starts % pairs) + ends - starts, x.shape)
+    found = xp.take_along_axis(twice, xp.argsort(order, axis=-1, stable=False), axis=-1)
+    return xp.astype(found, xp.float64) / (2 * pairs)

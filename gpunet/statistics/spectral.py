@@ -13,6 +13,13 @@ from gpunet_backends import Array, Backend
 from gpunet_backends.portable.sources import Source
 from gpunet_backends.portable.spectrum import fused_spectrum, top_eigenvalue
 
+_ITERATION_ERROR = 5e-3  # a quarter of fast precision's tolerance
+
+
+def relative_tolerance(n: int) -> float:
+    """The share of the top eigenvalue by which fast precision may miss it."""
+    return float(_ITERATION_ERROR / (2 * n ** (2 / 3) + 1))
+
 
 def edge_scaled(top: Array, n: int) -> Array:
     """n^(2/3) (λ/√n − 2), for the top eigenvalue λ of a standardised matrix."""
@@ -40,6 +47,10 @@ class Spectral(WeightStatistic):
 
         return tracy_widom
 
+    def sensitivity(self, signal: float, n: int) -> float:
+        x = max(signal, 1 + n ** (-1 / 3))  # past the limit, λ/√n is x + 1/x
+        return float(n ** (2 / 3) * (1 - 1 / x**2))
+
     def seconds(self, n: int) -> float:
         return float(12 * n ** (1 / 3) * (3e-7 + n * n / 2.5e10))
 
@@ -52,15 +63,12 @@ class Spectral(WeightStatistic):
         cls, group: Sequence[Self], backend: Backend, source: Source, replicates: Array
     ) -> list[tuple[Array, Array]]:
         xp, n, pairs = backend.xp, source.n, source.n * (source.n - 1) / 2
-        iteration_error = cls.fast_tolerance / 4
-        found = fused_spectrum(
-            backend, source, replicates, iteration_error / (2 * n ** (2 / 3) + 1)
-        )
+        found = fused_spectrum(backend, source, replicates, relative_tolerance(n))
         mean = found.weights / pairs
         variance = found.weights2 / pairs - mean**2
         # Rounding errors average out, unless one weight y = x √n sd, x > 1, makes an eigenvalue
         # of its own. That is (x + 1/x) √n sd, and moves with the weight's rounding.
         x = xp.clip(found.peak / xp.sqrt(n * variance), min=1.0)
         rounding = n ** (2 / 3) * (x - 1 / x) * float(np.finfo(backend.fast_dtype).eps) / 2
-        error = xp.where(mean**2 < variance, iteration_error + rounding, xp.inf)
+        error = xp.where(mean**2 < variance, _ITERATION_ERROR + rounding, xp.inf)
         return [(edge_scaled(found.top / xp.sqrt(variance), n), error)] * len(group)

@@ -22,10 +22,14 @@ _TUNED = {
     "random_words": "gpunet_backends.cpu.philox:random_words",
     "weights": "gpunet_backends.cpu.sources:weights",
     "fused_sums": "gpunet_backends.cpu.cycles:fused_sums",
+    "centred_matrices": "gpunet_backends.cpu.dense:centred_matrices",
+    "triangle_sum": "gpunet_backends.cpu.dense:triangle_sum",
+    "square_sum": "gpunet_backends.cpu.dense:square_sum",
     "top_eigenvalue": "gpunet_backends.cpu.spectrum:top_eigenvalue",
     "fused_spectrum": "gpunet_backends.cpu.spectrum:fused_spectrum",
     "sparse_triangle_sum": "gpunet_backends.cpu.sparse:sparse_triangle_sum",
     "sparse_square_sum": "gpunet_backends.cpu.sparse:sparse_square_sum",
+    "sparse_top_eigenvalue": "gpunet_backends.cpu.sparse:sparse_top_eigenvalue",
 }
 
 

@@ -1,6 +1,7 @@
 """Numba's decorator with the options that every kernel here shares, and with its types kept."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -14,8 +15,11 @@ _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and run without the GIL."""
-    jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
-    return cast(F, jit(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
+    # Where neither the package's folder nor the home can be written, each process compiles anew.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def inlined(function: F) -> F:

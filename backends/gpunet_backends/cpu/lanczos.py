@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet_backends.cpu import blas
-from gpunet_backends.cpu.jit import kernel
+from gpunet_backends.cpu.jit import by_type, kernel
 from gpunet_backends.portable.spectrum import CHECK_EVERY, proof_size, start_vector, step_limits
 
 _POINTS = 16
@@ -27,13 +27,41 @@ def limits_for(n: int, tolerance: float) -> Limits:
     return Limits(start_vector(n), tolerance, proof_size(n), *step_limits(n))
 
 
-@kernel
-def lanczos(lower: NDArray[Any], mean: float, limits: Limits) -> float:
-    """The top eigenvalue of a symmetric matrix less `mean` off its diagonal, or NaN if not found.
+class Dense(NamedTuple):
+    """A symmetric matrix, of which only the lower triangle is read. Rows may be padded."""
 
-    Only the lower triangle is read.
-    """
-    (n, width), real = lower.shape, lower.dtype.type
+    weights: NDArray[Any]
+
+
+class Sparse(NamedTuple):
+    """A symmetric matrix in compressed rows."""
+
+    starts: NDArray[np.uint64]
+    nodes: NDArray[np.uint32]
+    weights: NDArray[np.float64]
+
+
+@kernel
+def _multiply_dense(matrix: Dense, v: NDArray[Any], w: NDArray[Any]) -> None:
+    blas.symv(blas.UPPER, len(v), 1.0, matrix.weights, matrix.weights.shape[1], v, 1, 0.0, w, 1)
+
+
+@kernel
+def _multiply_sparse(matrix: Sparse, v: NDArray[Any], w: NDArray[Any]) -> None:
+    for i in range(len(v)):
+        total = 0.0
+        for at in range(matrix.starts[i], matrix.starts[i + 1]):
+            total += matrix.weights[at] * v[matrix.nodes[at]]
+        w[i] = total
+
+
+_multiply = by_type({Dense: _multiply_dense, Sparse: _multiply_sparse})
+
+
+@kernel
+def lanczos(matrix: Dense | Sparse, mean: float, limits: Limits) -> float:
+    """The top eigenvalue of the matrix less `mean` off its diagonal, or NaN if not found."""
+    n, real = len(limits.start), matrix.weights.dtype.type
     v, before, w = np.empty(n, real), np.zeros(n, real), np.empty(n, real)
     alphas, betas = np.empty(limits.most_steps), np.empty(limits.most_steps)
     beta, total, low, high, check = real(0), real(0), -np.inf, 0.0, limits.first_check
@@ -42,7 +70,7 @@ def lanczos(lower: NDArray[Any], mean: float, limits: Limits) -> float:
         total += v[i]
 
     for steps in range(1, limits.most_steps + 1):
-        blas.symv(blas.UPPER, n, 1.0, lower, width, v, 1, 0.0, w, 1)
+        _multiply(matrix, v, w)
         alpha = length2 = real(0)
         for i in range(n):
             w[i] -= real(mean) * (total - v[i]) + beta * before[i]

@@ -8,20 +8,31 @@ from numpy.typing import NDArray
 
 from gpunet_backends.backend import Backend
 from gpunet_backends.cpu.jit import kernel
-from gpunet_backends.portable.sparse import by_degree
+from gpunet_backends.cpu.lanczos import Sparse, lanczos, limits_for
+from gpunet_backends.portable import sparse as portable
+from gpunet_backends.portable.spectrum import CHECK_EVERY
 
 
 def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
-    return _triangles(*_rows(matrix))
+    return _triangles(*_rows(portable.by_degree(matrix)))
 
 
 def sparse_square_sum(backend: Backend, matrix: Any) -> float:
-    return _squares(*_rows(matrix))
+    return _squares(*_rows(portable.by_degree(matrix)))
 
 
-def _rows(matrix: Any) -> tuple[NDArray[uint64], NDArray[uint32], NDArray[np.float64]]:
-    ordered = by_degree(matrix)
-    return ordered.indptr.astype(uint64), ordered.indices.astype(uint32), ordered.data.astype(float)
+def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
+    # A sparse network's top eigenvalue often stands well apart, so look early.
+    limits = limits_for(matrix.shape[0], tolerance)._replace(first_check=CHECK_EVERY)
+    top = lanczos(_rows(matrix), mean, limits)
+    if np.isnan(top):
+        return portable.sparse_top_eigenvalue.portable(backend, matrix, mean, tolerance)
+    return top
+
+
+def _rows(matrix: Any) -> Sparse:
+    data = np.require(matrix.data, float, "CW")
+    return Sparse(matrix.indptr.astype(uint64), matrix.indices.astype(uint32), data)
 
 
 @kernel

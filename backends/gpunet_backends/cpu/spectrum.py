@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cpu.cycles import padded_matrix
 from gpunet_backends.cpu.jit import kernel
-from gpunet_backends.cpu.lanczos import Limits, lanczos, limits_for
+from gpunet_backends.cpu.lanczos import Dense, Limits, lanczos, limits_for
 from gpunet_backends.cpu.sources import HostSource, fill_lower, on_host
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
@@ -28,7 +28,7 @@ def top_eigenvalue(backend: Backend, b: Array) -> Array:
 @kernel
 def _all_tops(matrices: NDArray[float64], limits: Limits, top: NDArray[float64]) -> None:
     for r in range(len(matrices)):
-        top[r] = lanczos(matrices[r], 0.0, limits)
+        top[r] = lanczos(Dense(matrices[r]), 0.0, limits)
 
 
 def fused_spectrum(
@@ -57,5 +57,5 @@ def _all_spectra(
                 part, part2 = part + matrix[i, j], part2 + matrix[i, j] * matrix[i, j]
                 peak = max(peak, np.uint32(magnitudes[i, j] & 0x7FFFFFFF))  # integers vectorise
             total, total2 = total + float(part), total2 + float(part2)
-        found[0, r] = lanczos(matrix, total / (n * (n - 1) / 2), limits)
+        found[0, r] = lanczos(Dense(matrix), total / (n * (n - 1) / 2), limits)
         found[1, r], found[2, r], found[3, r] = total, total2, np.uint32(peak).view(float32)

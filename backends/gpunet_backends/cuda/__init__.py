@@ -19,6 +19,10 @@ _TUNED = {
     "random_words": "gpunet_backends.cuda.philox:random_words",
     "weights": "gpunet_backends.cuda.sources:weights",
     "fused_sums": "gpunet_backends.cuda.cycles:fused_sums",
+    "centred_matrices": "gpunet_backends.cuda.dense:centred_matrices",
+    "row_products": "gpunet_backends.cuda.dense:row_products",
+    "triangle_sum": "gpunet_backends.cuda.dense:triangle_sum",
+    "square_sum": "gpunet_backends.cuda.dense:square_sum",
     "top_eigenvalue": "gpunet_backends.cuda.spectrum:top_eigenvalue",
     "fused_spectrum": "gpunet_backends.cuda.spectrum:fused_spectrum",
 }

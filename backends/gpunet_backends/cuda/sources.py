@@ -113,7 +113,9 @@ def _on_device(source: Source, exact: bool, device: int) -> DeviceSource:
 def _lookup(source: Drawn, exact: bool, upload: Any) -> tuple[int, Array]:
     match (lookups.exact_lookup if exact else lookups.fast_lookup)(source.tables):
         case lookups.Dyadic(cubics):
-            return DYADIC, struct(upload(cubics), np.uint32(16 // cubics.shape[3]))
+            copies = 16 // cubics.shape[3]
+            masks = np.array([copies - 1, 0x2000 - 16 * copies], np.uint32)
+            return DYADIC, struct(upload(cubics), masks)
         case lookups.Binary(cuts, values):
             return BINARY, struct(2 * cuts, values)
         case lookups.Searched(shift, guide, starts, cubics):

@@ -17,7 +17,7 @@ from gpunet_backends.portable.philox import Stream, random_words
 from gpunet_backends.portable.tables import POSITIONS, TablePair
 
 MAX_NODES = 65_000  # kernels square node numbers in 32 bits
-MAX_LABELS = 128  # kernels compare four labels at once, with a spare bit each
+MAX_LABELS = 64  # kernels compare four labels at once, with two spare bits each
 MIXERS = (0x9E3779B1, 0x85EBCA77)
 
 
@@ -93,10 +93,11 @@ def labels(backend: Backend, source: Drawn, replicates: Array) -> Array:
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
     """The networks themselves: (replicates, n, n) float64, symmetric with a zero diagonal."""
     xp, n = backend.xp, source.n
+    i, j = map(backend.asarray, np.tril_indices(n, -1))
     if isinstance(source, Drawn):
-        lower = _drawn(backend, source, replicates)
+        lower = _drawn(backend, source, replicates, i, j)
     else:
-        dealt = xp.reshape(dealt_places(backend, source, replicates), (-1,))
+        dealt = xp.reshape(dealt_places(backend, source, replicates, i, j), (-1,))
         lower = xp.reshape(
             xp.take(backend.asarray(source.values), dealt), (replicates.shape[0], -1)
         )
@@ -107,9 +108,8 @@ def weights(backend: Backend, source: Source, replicates: Array) -> Array:
     return xp.reshape(flat, (replicates.shape[0], n, n))
 
 
-def _drawn(backend: Backend, source: Drawn, replicates: Array) -> Array:
+def _drawn(backend: Backend, source: Drawn, replicates: Array, i: Array, j: Array) -> Array:
     xp = backend.xp
-    i, j = map(backend.asarray, np.tril_indices(source.n, -1))
     words = random_words(backend, source.stream, replicates, first_word(source.n))
     position = xp.astype(xp.take(words, first_word(i) + j, axis=1) >> 1, xp.int64)
     label = labels(backend, source, replicates)
@@ -117,20 +117,40 @@ def _drawn(backend: Backend, source: Drawn, replicates: Array) -> Array:
     return source.tables.joined()(position + differ * POSITIONS, backend)
 
 
-def dealt_places(backend: Backend, source: Shuffled, replicates: Array) -> Array:
-    """Which value each pair of the lower triangle gets, row by row: (replicates, pairs) int64."""
+def dealt_places(
+    backend: Backend, source: Shuffled, replicates: Array, i: Array, j: Array
+) -> Array:
+    """Which value each of the pairs i > j gets: (replicates, pairs) int64."""
     xp, width, height = backend.xp, source.width, source.height
-    i, j = map(backend.asarray, np.tril_indices(source.n, -1))
-    keys = xp.astype(random_words(backend, source.stream, replicates, 2 * source.rounds), xp.uint64)
-
-    def shift(line: Array, key: Array, size: int) -> Array:
-        mixed = (line * MIXERS[0] + key[:, None]) & 0xFFFFFFFF
-        return (((mixed ^ mixed >> 15) * MIXERS[1]) & 0xFFFFFFFF) * size >> 32
-
     long_row = 2 * i > width  # short row i fills what long row (width − i) leaves empty
     x = xp.astype(xp.where(long_row, j, width - 1 - j), xp.uint64)
     y = xp.astype(xp.where(long_row, i, width - i) - (width + 1) // 2, xp.uint64)
-    for r in range(source.rounds):
-        x = (x + shift(y, keys[:, 2 * r], width)) % width
-        y = (y + shift(x, keys[:, 2 * r + 1], height)) % height
+    for across, down in _round_keys(backend, source, replicates):
+        x = (x + _shift(y, across, width)) % width
+        y = (y + _shift(x, down, height)) % height
     return xp.astype(y * width + x, xp.int64)
+
+
+def receiving_pairs(
+    backend: Backend, source: Shuffled, replicates: Array, places: Array
+) -> tuple[Array, Array]:
+    """The pairs i > j that get the values at `places`: the inverse of `dealt_places`."""
+    xp, width, height = backend.xp, source.width, source.height
+    x, y = xp.astype(places % width, xp.uint64), xp.astype(places // width, xp.uint64)
+    for across, down in reversed(_round_keys(backend, source, replicates)):
+        y = (y + height - _shift(x, down, height)) % height
+        x = (x + width - _shift(y, across, width)) % width
+    column, row = xp.astype(x, xp.int64), xp.astype(y, xp.int64) + (width + 1) // 2
+    long_row = column < row
+    return xp.where(long_row, row, width - row), xp.where(long_row, column, width - 1 - column)
+
+
+def _round_keys(backend: Backend, source: Shuffled, replicates: Array) -> list[tuple[Array, Array]]:
+    words = random_words(backend, source.stream, replicates, 2 * source.rounds)
+    keys = backend.xp.astype(words, backend.xp.uint64)
+    return [(keys[:, 2 * r, None], keys[:, 2 * r + 1, None]) for r in range(source.rounds)]
+
+
+def _shift(line: Array, key: Array, size: int) -> Array:
+    mixed = (line * MIXERS[0] + key) & 0xFFFFFFFF
+    return (((mixed ^ mixed >> 15) * MIXERS[1]) & 0xFFFFFFFF) * size >> 32

@@ -1,4 +1,4 @@
-"""Sums over the triangles and squares of a symmetric SciPy ``csr_array`` with an empty diagonal.
+"""Triangles, squares and the spectrum of a symmetric SciPy ``csr_array`` with no diagonal.
 
 The array API has no sparse arrays, so these run on the host whatever the backend. Nodes are taken
 in order of degree, and each cycle is found from its last node. Every path that is followed then
@@ -11,13 +11,17 @@ from typing import Any
 import numpy as np
 
 from gpunet_backends.backend import Backend, primitive
+from gpunet_backends.portable.spectrum import start_vector
 
 _PATHS_AT_ONCE = 2**23
 
 
 def by_degree(matrix: Any) -> Any:
     """The matrix with its nodes in rising order of degree, and each row's columns sorted."""
-    order = np.argsort(np.diff(matrix.indptr), kind="stable")
+    degrees = np.diff(matrix.indptr)
+    if matrix.has_sorted_indices and np.all(np.diff(degrees) >= 0):
+        return matrix
+    order = np.argsort(degrees, kind="stable")
     renamed = matrix[order]
     renamed.indices = np.argsort(order).astype(renamed.indices.dtype)[renamed.indices]
     return renamed.T.tocsr()  # transposing sorts in linear time, and the matrix is symmetric
@@ -42,6 +46,19 @@ def sparse_square_sum(backend: Backend, matrix: Any) -> float:
         paths, paths2 = (sparse.tril(p, top - 1) for p in (rows @ whole, rows**2 @ whole**2))
         total += ((paths.data**2).sum() - paths2.sum()) / 2  # pairs of paths with the same ends
     return total
+
+
+@primitive
+def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
+    """The top eigenvalue of the matrix less `mean` off its diagonal, to a relative `tolerance`."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    n = matrix.shape[0]
+    centred = LinearOperator(
+        (n, n), matvec=lambda v: matrix @ v - mean * (v.sum() - v), dtype=float
+    )
+    found = eigsh(centred, 1, which="LA", v0=start_vector(n), ncv=min(n, 60), tol=tolerance)
+    return float(found[0][0])
 
 
 def _slabs(first: Any, second: Any) -> Iterator[tuple[int, Any]]:

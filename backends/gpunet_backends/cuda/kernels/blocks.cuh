@@ -25,46 +25,65 @@ __device__ __forceinline__ float2 unpack(unsigned pair) {
   return __half22float2(*(const __half2*)&pair);
 }
 
-// Four weights of a row, of which only the first `kept` lie below the diagonal.
-__device__ __forceinline__ uint2 pack_quad(const float (&y)[4], int kept) {
-  const unsigned long long mask = kept < 4 ? (1ull << 16 * kept) - 1 : ~0ull;
-  return make_uint2(pack(y[0], y[1]) & (unsigned)mask, pack(y[2], y[3]) & (unsigned)(mask >> 32));
+// Pairs (i, j) to (i, j + 7) of the source: one row of a cell, with zeros from the diagonal on.
+template <class Source, class Reader>
+__device__ __forceinline__ uint4 cell_row(const Source& source, const Reader& reader, int i, int j) {
+  float y[8];
+  source.eight(reader, i, j, y);
+  if (i - j < 8) {
+    asm volatile("");  // keeps this a branch, which most warps skip
+#pragma unroll
+    for (int c = 0; c < 8; ++c) y[c] = c < i - j ? y[c] : 0;
+  }
+  return make_uint4(pack(y[0], y[1]), pack(y[2], y[3]), pack(y[4], y[5]), pack(y[6], y[7]));
 }
 
 struct Tile { unsigned cell[4]; };
 struct Block { Tile tile[2][2]; };
 
+// How to load a block. The right operand of a product wants its middle cells' registers swapped,
+// and loading them so saves moving them afterwards.
+enum Form { PLAIN = 0, TRANSPOSED = 1, RIGHT = 2 };
+
 // Blocks in shared memory.
 struct Near {
-  const char* blocks;
+  unsigned straight, crossed;  // this lane's row in the first tile, and with the middle cells swapped
+  static constexpr bool CACHED = false;
 
-  template <bool TRANSPOSED>
+  __device__ explicit Near(const char* blocks) {
+    straight = __cvta_generic_to_shared(blocks) + 16 * lane();
+    crossed = straight + (lane() / 8 == 1 ? CELL_BYTES : lane() / 8 == 2 ? -CELL_BYTES : 0);
+    asm("" : "+r"(straight), "+r"(crossed));  // or the compiler works them out again at each use
+  }
+
+  template <int FORM>
   __device__ __forceinline__ Tile tile(int block, int place) const {
-    const unsigned at = (unsigned)__cvta_generic_to_shared(blocks) + block * BLOCK_BYTES +
-                        place * TILE_BYTES + 16 * lane();
-    Tile t;
-    if (TRANSPOSED)
+    const unsigned first = FORM == TRANSPOSED || FORM == RIGHT ? crossed : straight;
+    const unsigned at = first + block * BLOCK_BYTES + place * TILE_BYTES;
+    unsigned a, b, c, d;
+    if (FORM & TRANSPOSED)
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(t.cell[0]), "=r"(t.cell[2]), "=r"(t.cell[1]), "=r"(t.cell[3]) : "r"(at));
+                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at));
     else
       asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(t.cell[0]), "=r"(t.cell[1]), "=r"(t.cell[2]), "=r"(t.cell[3]) : "r"(at));
-    return t;
+                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at));
+    return FORM & RIGHT ? Tile{a, c, b, d} : Tile{a, b, c, d};
   }
 };
 
 // Blocks in device memory.
 struct Far {
   const char* blocks;
+  static constexpr bool CACHED = true;
 
-  template <bool TRANSPOSED>
+  template <int FORM>
   __device__ __forceinline__ Tile tile(int block, int place) const {
     const char* at = blocks + (long long)block * BLOCK_BYTES + place * TILE_BYTES + 4 * lane();
     Tile t;
 #pragma unroll
     for (int q = 0; q < 4; ++q) {
       const unsigned cell = __ldg((const unsigned*)(at + q * CELL_BYTES));
-      if (TRANSPOSED)
+      if (FORM & TRANSPOSED)
         asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;"
             : "=r"(t.cell[q / 2 + q % 2 * 2]) : "r"(cell));
       else t.cell[q] = cell;
@@ -73,23 +92,23 @@ struct Far {
   }
 };
 
-template <bool TRANSPOSED = false, class Memory>
+template <int FORM = PLAIN, class Memory>
 __device__ __forceinline__ Block load(const Memory& memory, int block) {
   Block b;
 #pragma unroll
   for (int t = 0; t < 4; ++t)
-    (TRANSPOSED ? b.tile[t % 2][t / 2] : b.tile[t / 2][t % 2]) =
-        memory.template tile<TRANSPOSED>(block, t);
+    (FORM & TRANSPOSED ? b.tile[t % 2][t / 2] : b.tile[t / 2][t % 2]) =
+        memory.template tile<FORM>(block, t);
   return b;
 }
 
 // Block (I, K) of the whole symmetric matrix, where `block` holds (I, K) or its mirror image.
-template <class Memory>
+template <int FORM = PLAIN, class Memory>
 __device__ __forceinline__ Block load_symmetric(const Memory& memory, int block, int I, int K) {
-  if (K > I) return load<true>(memory, block);
-  Block b = load(memory, block);
+  if (K > I) return load<FORM | TRANSPOSED>(memory, block);
+  Block b = load<FORM>(memory, block);
   if (K == I) {
-    const Block above = load<true>(memory, block);
+    const Block above = load<FORM | TRANSPOSED>(memory, block);
 #pragma unroll
     for (int q = 0; q < 16; ++q)
       b.tile[q / 8][q / 4 % 2].cell[q % 4] |= above.tile[q / 8][q / 4 % 2].cell[q % 4];
@@ -97,9 +116,9 @@ __device__ __forceinline__ Block load_symmetric(const Memory& memory, int block,
   return b;
 }
 
-template <class Memory>
+template <int FORM = PLAIN, class Memory>
 __device__ __forceinline__ Block load_symmetric(const Memory& memory, int I, int K) {
-  return load_symmetric(memory, triangular(max(I, K), min(I, K)), I, K);
+  return load_symmetric<FORM>(memory, triangular(max(I, K), min(I, K)), I, K);
 }
 
 // c (16 x 8) += a (16 x 16) * b (16 x 8).
@@ -142,22 +161,30 @@ struct Product {
   }
 };
 
-// Rows 32 I to 32 I + 31 of the symmetric matrix times a vector, one row to a lane, written to
-// `out`. `vector(at)` gives entries at, at + 1 as float16: even rows of lanes give one term of
-// each and odd rows another, and the two are added. The warp with row K reads block (I, K) at the
-// same step, so the second reading comes from the cache.
+// Rows 32 I to 32 I + 31 of the symmetric matrix times a vector, written to `out`. `vector(at)`
+// gives this lane's two of the 8 entries from `at`, as float16. Even rows of lanes give one term of
+// each and odd rows another, and the two are added.
 template <class Memory, class Vector>
 __device__ __forceinline__ void multiply_rows(const Memory& memory, int rows, int I,
                                               const Vector& vector, float* out) {
   float c[2][4] = {};
-  for (int step = 0, K = I ? rows - I : 0; step < rows; ++step, K = K + 1 < rows ? K + 1 : 0) {
-    const Block a = load_symmetric(memory, I, K);
+  const auto add = [&](const Block& a, int K) {
 #pragma unroll
     for (int k = 0; k < 2; ++k) {
-      const int at = 32 * K + 16 * k + lane() % 4 * 2;
-      const unsigned b0 = vector(at), b1 = vector(at + 8);
+      const unsigned b0 = vector(32 * K + 16 * k), b1 = vector(32 * K + 16 * k + 8);
       mma(c[0], a.tile[0][k], b0, b1), mma(c[1], a.tile[1][k], b0, b1);
     }
+  };
+  if (Memory::CACHED) {  // the warps of rows I and K then read block (I, K) at the same step
+    for (int step = 0, K = I ? rows - I : 0; step < rows; ++step, K = K + 1 < rows ? K + 1 : 0)
+      add(load_symmetric(memory, I, K), K);
+  } else {
+    int block = triangular(I);
+#pragma unroll 1
+    for (int K = 0; K <= I; ++K) add(load(memory, block + K), K);
+    block += I;
+#pragma unroll 1
+    for (int K = I; K < rows; block += ++K) add(load<TRANSPOSED>(memory, block), K);
   }
   const int part = lane() % 4;  // the four lanes of a row hold the same results
   const float upper = part % 2 ? c[0][2] + c[0][3] : c[0][0] + c[0][1];

@@ -28,7 +28,7 @@ __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, co
 
   // Each entry of the vector is the sum of two float16, scaled clear of the subnormal range.
   constexpr float SCALE = 4096;
-  const __half* my_term = halves + lane() / 4 % 2 * padded;
+  const __half* my_term = halves + lane() / 4 % 2 * padded + lane() % 4 * 2;
   const float top = lanczos(n, padded, limits, slots + 128, [&](const float* v, float* w) {
     float part = 0;
     for (int i = threadIdx.x; i < padded; i += blockDim.x) {

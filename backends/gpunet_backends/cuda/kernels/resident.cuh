@@ -26,7 +26,8 @@ __device__ __forceinline__ void for_each_resident(const Source& source, const Ba
   for (int c = threadIdx.y * blockDim.x + threadIdx.x; c < cell_count; c += blockDim.x * blockDim.y) {
     const int2 at = row_and_column(c);
     const int place = 16 * triangular(at.x / 4, at.y / 4) + cell_in_block(at.x, at.y);
-    cells[c] = place << 16 | at.y << 8 | at.x;
+    // The diagonal's cells, which need masking, go last and together.
+    cells[at.x == at.y ? cell_count - 1 - at.x : c - at.x] = place << 16 | at.y << 8 | at.x;
   }
   for (int at = threadIdx.x; at < block_bytes / 16; at += blockDim.x) ((uint4*)blocks)[at] = {};
   __syncthreads();
@@ -36,17 +37,15 @@ __device__ __forceinline__ void for_each_resident(const Source& source, const Ba
     for (int q = threadIdx.x; q < batch.prepared_words; q += blockDim.x)
       prepared[q] = source.prepare(reader.replicate, q);
     team_sync();
-    const unsigned quad = threadIdx.x % 16;  // half a warp draws a cell
-    for (int c = threadIdx.x / 16; c < cell_count; c += blockDim.x / 16) {
+    const int row = threadIdx.x % 8;  // eight lanes draw a cell
+#pragma unroll 1
+    for (int c = threadIdx.x / 8; c < cell_count; c += blockDim.x / 8) {
       const unsigned cell = cells[c];
-      const unsigned i = (cell & 255) * 8 + quad / 2, j = (cell >> 8 & 255) * 8 + quad % 2 * 4;
-      if (i < n && j < i) {
-        float y[4];
-        source.quad(reader, i, j, y);
-        *(uint2*)(blocks + (cell >> 16) * CELL_BYTES + 8 * quad) = pack_quad(y, i - j);
-      }
+      const int i = (cell & 255) * 8 + row, j = __byte_perm(cell, 0, 0x4441) * 8;
+      if (i < n && j < i)
+        ((uint4*)blocks)[(cell >> 16) * 8 + row] = cell_row(source, reader, i, j);
     }
     team_sync();
-    use(r, Near{blocks}, (float*)(prepared + batch.prepared_words));
+    use(r, Near(blocks), (float*)(prepared + batch.prepared_words));
   }
 }

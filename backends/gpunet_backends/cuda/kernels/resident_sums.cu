@@ -21,11 +21,11 @@ extern "C" __global__ __launch_bounds__(THREADS) void resident_sums(Source sourc
       Product product;
       if (SQUARES)
         for (int K = 0; K < rows; ++K)
-          product.add(load_symmetric(blocks, I, K), load_symmetric(blocks, J, K));
+          product.add(load_symmetric(blocks, I, K), load_symmetric<RIGHT>(blocks, J, K));
       else
 #pragma unroll 1
-        for (int K = 0; K <= J; ++K)
-          product.add(load(blocks, triangular(I, K)), load(blocks, triangular(J, K)));
+        for (int a = triangular(I), b = triangular(J); b < triangular(J + 1); ++a, ++b)
+          product.add(load(blocks, a), load<RIGHT>(blocks, b));
       mine.add(load(blocks, triangular(I, J)), product, I, J, strengths);
     }
 

@@ -1,9 +1,9 @@
-// The weights of a replicate, four at a time. Must match portable/sources.py: weights.
+// The weights of a replicate, eight at a time. Must match portable/sources.py: weights.
 //
 // The macro SOURCE picks the type `Source`, and EXACT makes its values double. Every source has
 //   prepare(replicate, q)            word q of what a replicate needs first: labels, or keys;
 //   stage(shared)                    copies STAGED_BYTES of tables into shared memory;
-//   quad(reader, i, j, out)          the weights of pairs (i, j) to (i, j + 3), j a multiple of 4.
+//   eight(reader, i, j, out)         pairs (i, j) to (i, j + 7), for j < i a multiple of 8.
 // lookups.py describes the tables, and cuda/sources.py fills in these structs.
 #include "philox.cuh"
 
@@ -26,27 +26,28 @@ struct __align__(16) Cubic {
   }
 };
 
-// Each lookup turns four words into weights. Bit 7 of each byte of `differ` picks the law.
+// Each lookup turns four words into weights. Bit 6 of each byte of `differ` picks the law.
 
 // 32 KB, addressed as [law][sign][exponent][slot]. The 16 slots hold copies of each piece, and
 // neighbouring lanes read different copies: with 8 copies no two share a bank.
 struct Dyadic {
   const uint4* cubics;
-  unsigned copies;
+  unsigned last_copy, piece_bits;  // the two parts of the slot, as masks
   static constexpr int STAGED_BYTES = 32768;
 
   __device__ __forceinline__ void stage(char* shared) const {
     const int threads = blockDim.x * blockDim.y;
     for (int at = threadIdx.y * blockDim.x + threadIdx.x; at < STAGED_BYTES / 16; at += threads)
-      ((uint4*)shared)[at] = cubics[at / copies];
+      ((uint4*)shared)[at] = cubics[at / (last_copy + 1)];
   }
 
   __device__ __forceinline__ void operator()(const char* staged, const unsigned (&words)[4],
-                                             unsigned differ, Value (&out)[4]) const {
-    const unsigned signs = __byte_perm(__byte_perm(words[0], words[1], 0x73),
-                                       __byte_perm(words[2], words[3], 0x73), 0x5410);
-    const unsigned quarters = (differ >> 1 & 0x40404040u) | (signs >> 2 & 0x20202020u);
-    const unsigned copy = (threadIdx.x & (copies - 1)) * 16, piece_bits = 0x2000 - 16 * copies;
+                                             unsigned differ, Value* out) const {
+    unsigned signs;  // each word's sign bit, spread over a byte
+    asm("prmt.b32 %0, %1, %2, 0xDC98;" : "=r"(signs)
+        : "r"(__byte_perm(words[0], words[1], 0x73)), "r"(__byte_perm(words[2], words[3], 0x73)));
+    const unsigned quarters = (differ & 0x40404040u) | (signs & 0x20202020u);
+    const unsigned copy = (threadIdx.x & last_copy) * 16;
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
       const float f = __int2float_rz(words[c] | 1);
@@ -66,12 +67,12 @@ struct Binary : Unstaged {
   float values[2][2];
 
   __device__ __forceinline__ void operator()(const char*, const unsigned (&words)[4],
-                                             unsigned differ, Value (&out)[4]) const {
+                                             unsigned differ, Value* out) const {
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
       const float within = words[c] < cuts[0] ? values[0][0] : values[0][1];
       const float between = words[c] < cuts[1] ? values[1][0] : values[1][1];
-      out[c] = differ >> 8 * c & 0x80 ? between : within;
+      out[c] = differ >> 8 * c & 0x40 ? between : within;
     }
   }
 };
@@ -82,11 +83,11 @@ struct Searched : Unstaged {
   unsigned shift, steps;  // steps: whether every piece is constant
 
   __device__ __forceinline__ void operator()(const char*, const unsigned (&words)[4],
-                                             unsigned differ, Value (&out)[4]) const {
+                                             unsigned differ, Value* out) const {
     unsigned key[4], low[4], high[4];
 #pragma unroll
     for (int c = 0; c < 4; ++c) {
-      key[c] = words[c] >> 1 | (differ << (24 - 8 * c) & 0x80000000u);
+      key[c] = words[c] >> 1 | (differ << (25 - 8 * c) & 0x80000000u);
       low[c] = __ldg(guide + (key[c] >> shift)), high[c] = __ldg(guide + (key[c] >> shift) + 1);
     }
 #pragma unroll
@@ -124,12 +125,16 @@ struct Drawn {
     return labels;
   }
 
-  __device__ __forceinline__ void quad(const Reader& reader, unsigned i, unsigned j,
-                                       Value (&out)[4]) const {
-    const uint4 w = philox(stream, reader.replicate, (i + 1) * (i + 1) / 8 + j / 4);
-    const unsigned words[4] = {w.x, w.y, w.z, w.w};
+  __device__ __forceinline__ void eight(const Reader& reader, unsigned i, unsigned j,
+                                        Value* out) const {
     const unsigned own = ((const unsigned char*)reader.prepared)[i] * 0x01010101u;
-    lookup(reader.staged, words, (reader.prepared[j / 4] ^ own) + 0x7F7F7F7Fu, out);
+    const uint2 others = ((const uint2*)reader.prepared)[j / 8];
+#pragma unroll
+    for (int h = 0; h < 2; ++h) {
+      const uint4 w = philox(stream, reader.replicate, (i + 1) * (i + 1) / 8 + j / 4 + h);
+      const unsigned words[4] = {w.x, w.y, w.z, w.w};
+      lookup(reader.staged, words, ((h ? others.y : others.x) ^ own) + 0x3F3F3F3Fu, out + 4 * h);
+    }
   }
 };
 
@@ -150,12 +155,12 @@ struct Shuffled : Unstaged {
     return min(at, at - size);
   }
 
-  __device__ __forceinline__ void quad(const Reader& reader, unsigned i, unsigned j,
-                                       Value (&out)[4]) const {
+  __device__ __forceinline__ void eight(const Reader& reader, unsigned i, unsigned j,
+                                        Value* out) const {
     const bool long_row = 2 * i > width;
-    unsigned x[4], y[4];
+    unsigned x[8], y[8];
 #pragma unroll
-    for (int c = 0; c < 4; ++c) {
+    for (int c = 0; c < 8; ++c) {
       const unsigned column = min(j + c, i - 1);  // the caller drops what lies past the diagonal
       x[c] = long_row ? column : width - 1 - column;
       y[c] = (long_row ? i : width - i) - (width + 1) / 2;
@@ -163,13 +168,13 @@ struct Shuffled : Unstaged {
     for (unsigned r = 0; r < rounds; ++r) {
       const uint2 keys = ((const uint2*)reader.prepared)[r];
 #pragma unroll
-      for (int c = 0; c < 4; ++c) {
+      for (int c = 0; c < 8; ++c) {
         x[c] = shifted(x[c], y[c], keys.x, width);
         y[c] = shifted(y[c], x[c], keys.y, height);
       }
     }
 #pragma unroll
-    for (int c = 0; c < 4; ++c) out[c] = __ldg(values + y[c] * width + x[c]);
+    for (int c = 0; c < 8; ++c) out[c] = __ldg(values + y[c] * width + x[c]);
   }
 };
 

@@ -10,7 +10,7 @@ extern "C" __global__ void prepare(Source source, const unsigned long long* repl
   if (at < (long long)count * words) prepared[at] = source.prepare(replicates[at / words], at % words);
 }
 
-// Each warp takes one block at a time, and each half of it one cell.
+// Each warp takes one block at a time, and each lane one row of it.
 extern "C" __global__ __launch_bounds__(THREADS) void store(
     Source source, const unsigned long long* replicates, int count, int n, int words,
     const unsigned* prepared, char* out) {
@@ -22,22 +22,19 @@ extern "C" __global__ __launch_bounds__(THREADS) void store(
     const long long r = item / blocks;
     const int2 block = row_and_column(item % blocks);
     const Reader reader = {replicates[r], prepared + r * words, staged};
-#pragma unroll 2
-    for (int pair = 0; pair < 8; ++pair) {
-      const int row = pair / 4 * 2 + lane() / 16, column = pair % 4;
-      const int i = 32 * block.x + 8 * row + lane() % 16 / 2;
-      const int j = 32 * block.y + 8 * column + lane() % 2 * 4;
-      Value y[4] = {};
-      if (i < n && j < i) source.quad(reader, i, j, y);
-#if EXACT
-      double* matrix = (double*)out + r * n * n;
 #pragma unroll
-      for (int c = 0; c < 4; ++c)
+    for (int column = 0; column < 4; ++column) {
+      const int i = 32 * block.x + lane(), j = 32 * block.y + 8 * column;
+#if EXACT
+      double y[8] = {}, *matrix = (double*)out + r * n * n;
+      if (i < n && j < i) source.eight(reader, i, j, y);
+#pragma unroll
+      for (int c = 0; c < 8; ++c)
         if (i < n && j + c <= i)
           matrix[(long long)i * n + j + c] = matrix[(long long)(j + c) * n + i] = j + c < i ? y[c] : 0;
 #else
-      char* cell = out + (long long)item * BLOCK_BYTES + cell_in_block(row, column) * CELL_BYTES;
-      ((uint2*)cell)[lane() % 16] = pack_quad(y, max(i - j, 0));
+      char* cell = out + (long long)item * BLOCK_BYTES + cell_in_block(lane() / 8, column) * CELL_BYTES;
+      ((uint4*)cell)[lane() % 8] = i < n && j < i ? cell_row(source, reader, i, j) : uint4{};
 #endif
     }
   }

@@ -1,7 +1,8 @@
 // One lane's share of the raw sums. Must match portable/cycles.py: RawSums, field by field.
 //
 // Without SQUARES, products are of the lower triangle L alone: sum(L * (L @ L.T)) meets each
-// triangle once. With it they are of the symmetric matrix, whose diagonal gives the energies.
+// triangle once. With it they are of the symmetric matrix. Either product's diagonal holds the
+// squared weights.
 #include "blocks.cuh"
 
 enum {
@@ -25,7 +26,7 @@ struct Sums {
       const float r = strengths[32 * I + lane()];
       of[WEIGHTS] += r / 2, of[STRENGTHS2] += r * r;
     }
-    if (SQUARES && I == J) add_entries<true>(weights, product, I, J, strengths);
+    if (I == J) add_entries<true>(weights, product, I, J, strengths);
     else add_entries<false>(weights, product, I, J, strengths);
   }
 
@@ -45,20 +46,25 @@ struct Sums {
   __device__ __forceinline__ void add_entries(const Block& weights, const Product& product, int I,
                                               int J, const float* strengths) {
 #pragma unroll
-    for (int e = 0; e < 32; ++e) {
-      const int row = e / 16, column = e / 8 % 2, q = e / 2 % 4;
-      const float2 pair = unpack(weights.tile[row][column].cell[q]);
-      const float y = e % 2 ? pair.y : pair.x, g = product.tile[row][column][e % 8];
-      const float term = y * g;
-      of[WEIGHTS2] += y * y, of[TRIANGLES] += term, of[TRIANGLE_TERMS2] += term * term;
+    for (int e = 0; e < 8; ++e) {
+      float terms = 0;  // entry e of the four tiles: far apart, so unlikely to cancel
+#pragma unroll
+      for (int t = 0; t < 4; ++t) {
+        const float2 pair = unpack(weights.tile[t / 2][t % 2].cell[e / 2]);
+        const float y = e % 2 ? pair.y : pair.x, g = product.tile[t / 2][t % 2][e];
+        const int i = t / 2 * 16 + e / 2 % 2 * 8 + lane() / 4;
+        const int j = t % 2 * 16 + e / 4 * 8 + lane() % 4 * 2 + e % 2;
+        const bool near_diagonal = DIAGONAL && t / 2 == t % 2 && e / 2 % 2 == e / 4;
+        terms = t ? terms + y * g : y * g;
+        if (near_diagonal && i == j) of[WEIGHTS2] += SQUARES ? g / 2 : g;
 #if SQUARES
-      const int i = 16 * row + 8 * (q % 2) + lane() / 4;
-      const int j = 16 * column + 8 * (q / 2) + lane() % 4 * 2 + e % 2;
-      const float ri = strengths[32 * I + i], rj = strengths[32 * J + j];
-      of[WEIGHTS3] += y * y * y, of[WEIGHTS4] += (y * y) * (y * y);
-      if (!DIAGONAL || i > j) of[OVERLAPS2] += g * g, of[OVERLAP_STRENGTHS] += g * (ri + rj);
-      else if (i == j) of[ENERGIES2] += g * g, of[STRENGTH_ENERGIES] += g * ri;
+        const float ri = strengths[32 * I + i], rj = strengths[32 * J + j];
+        of[WEIGHTS3] += y * y * y, of[WEIGHTS4] += (y * y) * (y * y);
+        if (!DIAGONAL || i > j) of[OVERLAPS2] += g * g, of[OVERLAP_STRENGTHS] += g * (ri + rj);
+        if (near_diagonal && i == j) of[ENERGIES2] += g * g, of[STRENGTH_ENERGIES] += g * ri;
 #endif
+      }
+      of[TRIANGLES] += terms, of[TRIANGLE_TERMS2] += terms * terms;
     }
   }
 };

@@ -31,7 +31,7 @@ __device__ __forceinline__ T team_sum(T value, T* slots) {
 
 // The place of (row, column), column <= row, when a lower triangle is read row by row.
 __device__ __forceinline__ int triangular(int row, int column = 0) {
-  return row * (row + 1) / 2 + column;
+  return (unsigned)(row * (row + 1)) / 2 + column;
 }
 
 __device__ __forceinline__ int2 row_and_column(int place) {

@@ -2,7 +2,7 @@
 // Together these kernels must match portable/cycles.py: fused_sums.
 #include "sums.cuh"
 
-constexpr int STAGES = 3, STAGE_BYTES = 8 * BLOCK_BYTES;
+constexpr int STAGES = 3;
 
 __device__ __forceinline__ Far replicate_blocks(const char* blocks, long long r, int rows) {
   return {blocks + r * triangular(rows) * BLOCK_BYTES};
@@ -35,6 +35,12 @@ __device__ __forceinline__ void close_copies(bool wait) {
 #endif
 }
 
+// Block (I, K) of the matrix that is multiplied, from the slot that it was fetched to.
+template <int FORM>
+__device__ __forceinline__ Block staged(const Near& near, int slot, int I, int K) {
+  return SQUARES ? load_symmetric<FORM>(near, slot, I, K) : load<FORM>(near, slot);
+}
+
 // A thread block multiplies 4 x 4 blocks, and each of its four warps 2 x 2 of them.
 // partial: (replicates, such squares, warps, SUMS).
 extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
@@ -48,37 +54,41 @@ extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
   const int steps = SQUARES ? rows : min(left + 4, rows);
 
   // A stage holds column K of the four block rows from `top`, then of the four from `left`.
-  const auto fetch = [&](int K) {
+  // Each warp fetches two of these eight blocks.
+  const int fetched_row = (warp() < 2 ? top : left) + warp() % 2 * 2;
+  const auto fetch = [&](int K, int stage) {
     if (K >= steps) return;
 #pragma unroll
-    for (int slot = 0; slot < 8; ++slot) {
-      const int I = (slot < 4 ? top : left) + slot % 4;
+    for (int slot = 0; slot < 2; ++slot) {
+      const int I = fetched_row + slot;
       const bool exists = I < rows && (SQUARES || K <= I);
-      const long long block = exists ? triangular(max(I, K), min(I, K)) : 0;
-      start_copy(stages + K % STAGES * STAGE_BYTES + slot * BLOCK_BYTES + 16 * threadIdx.x,
-                 far.blocks + block * BLOCK_BYTES + 16 * threadIdx.x, exists);
+      const int block = !exists ? 0 : SQUARES && K > I ? triangular(K, I) : triangular(I, K);
+      const char* from = far.blocks + (long long)block * BLOCK_BYTES + 16 * lane();
+      char* to = stages + (8 * stage + 2 * warp() + slot) * BLOCK_BYTES + 16 * lane();
+#pragma unroll
+      for (int at = 0; at < BLOCK_BYTES; at += TILE_BYTES) start_copy(to + at, from + at, exists);
     }
   };
 
   const int down = warp() / 2 * 2, across = warp() % 2 * 2, I = top + down, J = left + across;
   Product products[2][2];
-  for (int K = 0; K < STAGES - 1; ++K) fetch(K), close_copies(K == STAGES - 2);
-  for (int K = 0; K < steps; ++K) {
+  for (int K = 0; K < STAGES - 1; ++K) fetch(K, K), close_copies(K == STAGES - 2);
+  const Near near(stages);
+  for (int K = 0, stage = 0, spare = STAGES - 1; K < steps; ++K) {
     __syncthreads();
-    fetch(K + STAGES - 1);
+    fetch(K + STAGES - 1, spare);
     if (J <= I && I < rows && (SQUARES || K < J + 2)) {
-      const Near stage = {stages + K % STAGES * STAGE_BYTES};
-      const auto operand = [&](int slot, int row) {
-        return SQUARES ? load_symmetric(stage, slot, row, K) : load(stage, slot);
-      };
-      const Block b[2] = {operand(4 + across, J), operand(5 + across, J + 1)};
+      const int left_slot = 8 * stage + down, right_slot = 8 * stage + 4 + across;
+      const Block b[2] = {staged<RIGHT>(near, right_slot, J, K),
+                          staged<RIGHT>(near, right_slot + 1, J + 1, K)};
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        const Block a = operand(down + i, I + i);
+        const Block a = staged<PLAIN>(near, left_slot + i, I + i, K);
         products[i][0].add<SQUARES>(a, b[0]), products[i][1].add<SQUARES>(a, b[1]);
       }
     }
     close_copies(true);
+    spare = stage, stage = stage + 1 < STAGES ? stage + 1 : 0;
   }
 
   Sums mine;

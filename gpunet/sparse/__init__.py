@@ -1,0 +1,34 @@
+"""Sparse networks, never made dense: the centred matrix is a sparse one less a constant.
+
+They are computed on the host, also when they are CuPy's.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gpunet.matrices import node_count, unwrapped
+from gpunet.sparse.edges import checked_edges, is_sparse
+from gpunet.sparse.network import SparseNetwork, check_supported, sparse_or_dense
+from gpunet.statistics import base
+from gpunet.statistics.cycle import Cycle
+from gpunet_backends import Array, backend_of, get_backend
+from gpunet_backends.portable.sparse import sparse_square_sum, sparse_triangle_sum
+
+__all__ = ["cycle_sum", "is_sparse", "observed_values"]
+
+
+def cycle_sum(b: Any, k: int) -> Array:
+    """`gpunet.cycle_sum` of a sparse matrix."""
+    check_supported([Cycle(k)], node_count(b))
+    total = (sparse_triangle_sum if k == 3 else sparse_square_sum)(
+        get_backend("numpy"), checked_edges(b)
+    )
+    return unwrapped(backend_of(b.tocoo().data).asarray(total))
+
+
+def observed_values(group: Sequence[base.WeightStatistic], a: Any) -> Array:
+    """The statistics of a sparse matrix: (statistics,)."""
+    network = sparse_or_dense(a)
+    if isinstance(network, SparseNetwork):
+        return network.home.asarray(network.values(group))
+    return base.observed_values(group, network)

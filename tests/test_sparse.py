@@ -1,0 +1,98 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import gpunet as gn
+
+FEATURES = [
+    {},
+    {"moments": (1, 2)},
+    {"threshold": 0.5},
+    {"threshold": -0.5},
+    {"transform": "rank", "moments": (1, 2)},
+    {"transform": "standardise", "moments": 2},
+    {"transform": lambda x: 2.0**x},
+]
+
+
+def with_hubs(n, density=0.3):
+    rng = np.random.default_rng(n)
+    reach = rng.pareto(1.5, n) * density
+    lower = np.tril(
+        rng.normal(1, 1, (n, n)).round(1) * (rng.random((n, n)) < np.outer(reach, reach)), -1
+    )
+    return lower + lower.T
+
+
+@pytest.fixture
+def as_sparse(backend):
+    if backend.name == "strict":
+        pytest.skip("the array API has no sparse arrays")
+    if backend.name == "cupy":
+        from cupyx.scipy.sparse import csr_matrix
+
+        return lambda a: csr_matrix(sparse.csr_matrix(a))
+    return sparse.csr_array
+
+
+@pytest.mark.parametrize("options", FEATURES)
+@pytest.mark.parametrize(("n", "density"), [(8, 2), (150, 0.3), (30, 300)])
+def test_sparse_and_dense_agree(backend, as_sparse, options, n, density):
+    a = with_hubs(n, density)
+    a[0, 1] = a[1, 0] = -1
+    for t in gn.Cycle(3, **options), gn.Cycle(4, **options), gn.Spectral(**options):
+        found = t(as_sparse(a + np.eye(n)))
+        assert float(found) == pytest.approx(t(a), rel=1e-9)
+        assert gn.get_backend(backend.name).xp.isdtype(found.dtype, "real floating")
+
+
+@pytest.mark.parametrize("form", [sparse.coo_array, sparse.csc_matrix, sparse.lil_array])
+@pytest.mark.parametrize("k", [3, 4])
+def test_cycle_sums_in_any_format_and_dtype(form, k):
+    a = with_hubs(100) > 0
+    assert gn.cycle_sum(form(a), k) == gn.cycle_sum(a, k) > 0
+
+
+@pytest.mark.parametrize("n", [40, 41])
+def test_sparse_and_dense_get_the_same_shuffles(as_sparse, n):
+    a, statistics = with_hubs(n), [gn.Cycle(3), gn.Spectral(transform="rank"), gn.Cycle(4)]
+    options = {"n_resamples": 30, "rng": 1, "precision": "float64"}
+    found, expected = (gn.permutation_test(b, statistics, **options) for b in (as_sparse(a), a))
+    np.testing.assert_allclose(found.null_distribution.tolist(), expected.null_distribution, 1e-9)
+    assert found.combined_pvalue == expected.combined_pvalue
+
+
+def test_a_star_of_many_nodes_takes_memory_in_proportion():
+    n = 200_000
+    spokes = sparse.coo_array((np.ones(n - 1), (np.arange(1, n), np.zeros(n - 1, int))), (n, n))
+    star, mean = spokes + spokes.T, 2 / n
+    gn.Cycle(4)(star.tocsr()[:9, :9])  # compile first
+    tracemalloc.start()
+    found = [gn.Cycle(3)(star), gn.cycle_sum(star, 4)]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    through_hub, others = (n - 1) * (n - 2) / 2, (n - 1) * (n - 2) * (n - 3) / 6
+    total = -through_hub * (1 - mean) ** 2 * mean - others * mean**3
+    expected = total / np.sqrt((through_hub + others) * (mean * (1 - mean)) ** 3)
+    assert found == pytest.approx([expected, 0], rel=1e-9)
+    assert peak < 400 * n
+
+
+@pytest.mark.parametrize(
+    ("run", "message"),
+    [
+        (lambda a: gn.Cycle()(sparse.triu(a)), "not symmetric"),
+        (lambda a: gn.Cycle()(a * np.nan), r"at \[\d+, \d+\] is nan"),
+        (lambda a: gn.Cycle()(a * 0), "constant, all 0"),
+        (lambda a: gn.Cycle(threshold=99)(a), "threshold"),
+        (lambda a: gn.Cycle()(a[:5]), "not square"),
+        (lambda a: gn.Cycle(5)(a), "toarray"),
+        (lambda a: gn.permutation_test(a, np.sum), "needs a dense matrix"),
+        (lambda a: gn.permutation_test(a, gn.Cycle(), backend="cupy"), "on the CPU"),
+    ],
+)
+def test_bad_requests_are_named(run, message):
+    with pytest.raises(ValueError, match=message):
+        run(sparse.csr_array(with_hubs(40)))
