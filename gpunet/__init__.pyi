@@ -1,6 +1,7 @@
 from . import balancing as balancing
 from . import laws as laws
 from . import limits as limits
+from . import studies as studies
 from .alignment import alignment_strength as alignment_strength
 from .backends import available_backends as available_backends
 from .backends import get_backend as get_backend
@@ -15,6 +16,7 @@ from .network import Network as Network
 from .readers import read_network as read_network
 from .simulation import simulate as simulate
 from .statistics.cycle import Cycle as Cycle
+from .statistics.cycle import cycle_plan as cycle_plan
 from .statistics.cycle import cycle_sum as cycle_sum
 from .statistics.degree_corrected import DegreeCorrected as DegreeCorrected
 from .statistics.spectral import Spectral as Spectral

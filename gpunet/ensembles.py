@@ -6,7 +6,7 @@ with very heavy tails, the same replicate is drawn again and computed in float64
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,9 +115,17 @@ class Ensemble:
         return in_parts(backend, evaluate, replicates, each)
 
     def _require(self, backend: Backend, bytes_per_entry: int) -> None:
-        needed = bytes_per_entry * self.n**2 * backend.workers
-        job = f"drawing networks of {self.n:,} nodes, {backend.workers} at a time,"
-        require_memory(backend, needed, job, "use fewer nodes, or fewer threads (GPUNET_THREADS)")
+        # Ask once: later, the memory that the other workers hold would be counted twice.
+        if bytes_per_entry > self._granted.get(backend, 0):
+            needed = bytes_per_entry * self.n**2 * backend.workers
+            job = f"drawing networks of {self.n:,} nodes, {backend.workers} at a time,"
+            cure = "use fewer nodes, shorter cycles, or fewer threads (GPUNET_THREADS)"
+            require_memory(backend, needed, job, cure)
+            self._granted[backend] = bytes_per_entry
+
+    @cached_property
+    def _granted(self) -> dict[Backend, int]:
+        return {}
 
 
 def grouped(statistics: Sequence[Statistic]) -> list[list[WeightStatistic]]:

@@ -103,7 +103,7 @@ class WeightStatistic(ABC):
 
     @classmethod
     def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
-        """The statistics of one large network, from its centred feature and that one's deviation."""
+        """The statistics of one large network, from its centred feature and its deviation."""
         b = centred.whole()
         b /= deviation
         return [float(value[0]) for value in cls.exact(group, centred.backend, b)]

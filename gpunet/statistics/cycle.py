@@ -74,12 +74,13 @@ def cycle_plan(k: int | Sequence[int]) -> CyclePlan:
 class Cycle(WeightStatistic):
     """The sum over k-cycles of the product of standardised weights, over its null deviation.
 
-    k is from 3 to 9. With ``moments=l`` this is the paper's T_{n,l}, and with ``moments=(1, 2)`` its T_n.
+    With ``moments=l`` this is the paper's T_{n,l}, and with ``moments=(1, 2)`` its T_n.
     `threshold` first replaces each weight by whether it is greater. `transform` first applies
     ``"rank"``, ``"log1p"``, ``"standardise"`` or an elementwise function.
     """
 
     k: int = 3
+    """The cycles' length, from 3 to 9."""
 
     alternative: ClassVar[Alternative] = "two-sided"
     fast_tolerance: ClassVar[float] = 5e-3

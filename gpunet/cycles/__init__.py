@@ -1,0 +1,1 @@
+"""Sums over simple cycles in dense matrices. See ``docs/cycles.md``."""
