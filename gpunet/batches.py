@@ -10,12 +10,25 @@ from gpunet_backends import Backend
 def run_in_batches(
     backend: Backend, work: Callable[[slice], None], total: int, batch: int, *, unit: str
 ) -> None:
-    """Call `work` on slices of ``range(total)``, at most `batch` long, on the backend's workers."""
-    batch = max(1, min(batch, -(-total // backend.workers)))
+    """Call `work` on slices of ``range(total)``, at most `batch` long, on the backend's workers.
+
+    A slice that runs out of memory is done again in halves, and later ones stay that short. So
+    `work` must be safe to repeat. If a single item does not fit, its MemoryError is raised.
+    """
+    batch = fits = max(1, min(batch, -(-total // backend.workers)))
 
     def run(start: int) -> int:
-        stop = min(start + batch, total)
-        work(slice(start, stop))
+        nonlocal fits
+        at, stop = start, min(start + batch, total)
+        while at < stop:
+            length = min(fits, stop - at)
+            try:
+                work(slice(at, at + length))
+                at += length
+            except MemoryError:
+                if length == 1:
+                    raise
+                fits = min(fits, length // 2)
         return stop - start
 
     with tqdm(
