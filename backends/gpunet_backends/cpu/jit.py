@@ -1,7 +1,7 @@
 """Numba's decorator with the options that every kernel here shares, and with its types kept."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -15,11 +15,11 @@ _FAST_MATH = {"reassoc", "contract", "nsz"}
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and run without the GIL."""
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=_FAST_MATH)(function)
-    # Where neither the package's folder nor the home can be written, each process compiles anew.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-    return cast(F, compiled)
+    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    try:
+        return cast(F, jit(cache=True)(function))
+    except RuntimeError:  # neither the package's folder nor the home can be written
+        return cast(F, jit()(function))
 
 
 def inlined(function: F) -> F:
