@@ -17,6 +17,7 @@ COMMANDS = {
     "power": "simulate the power and size of the cycle tests",
     "limits": "find the detection limit, and the size that a study needs",
     "reproduce": "write the figures and tables of both papers",
+    "study": "run a grid of simulations from a study file, here or on a cluster",
     "demo": "draw a network, test it, and simulate the test's power",
     "backends": "list the backends, and check them on this hardware",
 }

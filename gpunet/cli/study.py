@@ -1,0 +1,148 @@
+"""``gpunet study run`` and ``gpunet study collect``."""
+
+import argparse
+import dataclasses
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gpunet import studies
+from gpunet.cli import Report
+
+if TYPE_CHECKING:
+    from gpunet.studies.results import Results
+
+_ROWS_SHOWN = 40
+_TABLES, _PICTURES = (".csv", ".parquet"), (".png", ".pdf", ".svg")
+_EXPORTS = {
+    "csv": ((".csv",), "also write the results as CSV"),
+    "values": (_TABLES, "write the value of every replicate"),
+    "plot": (_PICTURES, "draw the curves of power or MSE"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(title="actions", dest="action", metavar="ACTION", required=True)
+    start = actions.add_parser("run", help="run, resume or extend a study")
+    start.add_argument("study", metavar="STUDY.toml", help="the study file")
+    start.add_argument("--out", metavar="DIR", help="the folder for its results")
+    start.add_argument(
+        "--dry-run", action="store_true", help="only check it, list its cells and estimate its cost"
+    )
+    start.add_argument("--backend", help="auto, numpy or cupy")
+    start.add_argument("--shard", type=_shard, metavar="I/N", help="do only part I of N")
+    cluster = start.add_mutually_exclusive_group()
+    cluster.add_argument(
+        "--workers",
+        type=lambda text: int(text) if text.isdecimal() else text,
+        metavar="N|gpus",
+        help="start N Dask workers here, or one for each GPU",
+    )
+    cluster.add_argument("--scheduler", metavar="ADDRESS", help="use an existing Dask cluster")
+
+    collect = actions.add_parser("collect", help="make a folder's table, or name missing shards")
+    collect.add_argument("out", metavar="DIR", help="the study's folder")
+    for action in start, collect:
+        for name, (endings, summary) in _EXPORTS.items():
+            action.add_argument(
+                f"--{name}", type=Path, metavar="FILE", help=f"{summary} ({', '.join(endings)})"
+            )
+        action.add_argument("--x", metavar="NAME", help="the variable along the plot's x axis")
+        action.add_argument(
+            "--json", action="store_true", default=argparse.SUPPRESS, help="print JSON instead"
+        )
+
+
+def _shard(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"(\d+)/(\d+)", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a shard: write I/N, such as 3/16")
+    return int(match[1]), int(match[2])
+
+
+def run(args: argparse.Namespace) -> Report:
+    _check_exports(args)
+    with _stopping_cleanly():
+        if args.action == "collect":
+            return _report(studies.collect(args.out), args)
+        if args.dry_run:
+            estimate = studies.estimate(args.study, args.out, backend=args.backend)
+            return Report(dataclasses.asdict(estimate), str(estimate))
+        if args.out is None:
+            raise ValueError("the study needs a folder for its results: add --out DIR")
+        options = {"backend": args.backend, "workers": args.workers, "scheduler": args.scheduler}
+        if args.shard is None:
+            return _report(studies.run(args.study, args.out, **options), args)
+        shard, shards = args.shard
+        chunks = studies.run_shard(args.study, args.out, shard, shards, **options)
+        return Report(
+            {"shard": shard, "shards": shards, "chunks": chunks},
+            f"Shard {shard}/{shards} is done ({chunks:,} new chunks). "
+            f"When all are: gpunet study collect {args.out}",
+        )
+
+
+def _check_exports(args: argparse.Namespace) -> None:
+    """Now, and not when the work is done."""
+    for name, (endings, _) in _EXPORTS.items():
+        if (path := getattr(args, name)) is None:
+            continue
+        if getattr(args, "shard", None):
+            raise ValueError(f"one shard has no results: give --{name} to gpunet study collect")
+        if path.suffix.lower() not in endings:
+            raise ValueError(f"--{name} is {path}: end the name with {' or '.join(endings)}")
+        if not path.parent.is_dir() and path.parent != Path(args.out or ""):
+            raise ValueError(f"--{name} is {path}: make the folder {path.parent} first")
+        if path.resolve() == Path(args.out or "", "results.parquet").resolve():
+            raise ValueError(f"--{name} is {path}, which holds the results: choose another name")
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Unwind on SIGTERM, which a container's first process would otherwise ignore."""
+
+    def stop(number: int, _: object) -> None:
+        print("gpunet: terminated: run the same command to resume", file=sys.stderr)
+        raise SystemExit(128 + number)
+
+    previous = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
+def _report(results: "Results", args: argparse.Namespace) -> Report:
+    if args.csv:
+        results.save(args.csv)
+    if args.values:
+        results.save_values(args.values)
+    if args.plot:
+        results.plot(args.plot, x=args.x)
+    table = results.table
+    data = {
+        "path": str(results.path),
+        "backend": results.backend,
+        "precision": results.precision,
+        "environments": results.environments,
+        "results": table.to_pylist() if args.json else None,
+    }
+    summary = (
+        f"{len(table):,} rows, with intervals, are in {results.path} "
+        f"({results.backend} backend, {results.precision} precision)"
+    )
+    return Report(data, "\n".join([*_first_rows(table), "", summary]))
+
+
+def _first_rows(table: Any) -> list[str]:
+    columns = [
+        [name, *(f"{v:.4g}" if isinstance(v, float) else "" if v is None else str(v) for v in own)]
+        for name, own in table.slice(0, _ROWS_SHOWN).to_pydict().items()
+        if not name.endswith(("_low", "_high")) and name not in ("replicates", "seed")
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
+    return lines + ["…"] * (len(table) > _ROWS_SHOWN)

@@ -1,0 +1,168 @@
+"""Chunks on Dask's workers. They send their files back, so they need no shared folder."""
+
+import functools
+import json
+import logging
+import os
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from itertools import cycle, islice
+from typing import Any
+
+import dask.config
+import distributed
+
+from gpunet.studies.chunks import computed, versions
+from gpunet.studies.folder import Record
+from gpunet.studies.running import ThisProcess, Workers
+from gpunet.studies.schedule import Chunk
+from gpunet.studies.study import Study
+from gpunet_backends import Backend, get_backend
+from gpunet_backends.cpu import NumpyBackend
+
+_LOOPBACK = {"host": "127.0.0.1", "protocol": "tls"}
+_NO_DASHBOARD = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+_LOCAL_SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
+_QUEUED_PER_THREAD = 3
+
+
+class Cluster(ExitStack):
+    """An `Engine` on an existing cluster, or on a local one that starts when first needed."""
+
+    def __init__(self, workers: Workers, scheduler: Any) -> None:
+        super().__init__()
+        if workers is not None and scheduler is not None:
+            raise ValueError("workers and a scheduler were both given: choose one")
+        if scheduler is None and workers != "gpus" and not (type(workers) is int and workers > 0):
+            raise ValueError(f'workers is {workers!r}: give a positive whole number, or "gpus"')
+        self._workers, self._scheduler = workers, scheduler
+
+    def backend(self, choice: str | None, seconds: float) -> tuple[str, float]:
+        ask = ThisProcess().backend
+        if self._scheduler is None:
+            return ask(choice, seconds)
+        found: tuple[str, float] = self._joined.submit(ask, choice, seconds, pure=False).result()
+        return found
+
+    def compute(
+        self, study: Study, record: Record, chunks: Sequence[Chunk]
+    ) -> Iterator[tuple[Chunk, bytes]]:
+        client = self._started(record.backend) if self._scheduler is None else self._joined
+        text = json.dumps(study.identity | {"replicates": study.replicates})
+        task = functools.partial(
+            _on_worker, text, record.fingerprint, record.backend, versions().get("gpunet")
+        )
+        # Only a few chunks wait at a time, so results cannot pile up faster than they are stored.
+        waiting = list(reversed(chunks))
+        running: dict[Any, Chunk] = {}
+        finished, counted, room = distributed.as_completed(loop=client.loop), -1.0, 0
+        try:
+            while waiting or running:
+                if time.monotonic() - counted > 1:  # workers come and go
+                    threads, counted = sum(client.nthreads().values()), time.monotonic()
+                    room = _QUEUED_PER_THREAD * max(threads, 4)
+                while waiting and len(running) < room:
+                    future = client.submit(task, waiting[-1], key=f"chunk-{uuid.uuid4().hex}")
+                    running[future] = waiting.pop()
+                    finished.add(future)
+                future = next(finished)
+                yield running.pop(future), future.result()
+        except (distributed.KilledWorker, CancelledError) as error:
+            raise ConnectionError(
+                f"the cluster gave up on a chunk ({error}): see its logs, then run again to resume"
+            ) from error
+        finally:
+            for future in running:
+                future.release()
+
+    @functools.cached_property
+    def _joined(self) -> Any:
+        client: Any = self._scheduler
+        if not isinstance(client, distributed.Client):
+            client = self.enter_context(distributed.Client(client, set_as_default=False))
+        if not client.nthreads():
+            logging.getLogger("gpunet").warning("gpunet: waiting for the scheduler's first worker")
+        return client
+
+    def _started(self, backend: str) -> Any:
+        # Whoever can reach a scheduler can run code as its owner, and on a shared machine
+        # everyone can reach loopback. So the cluster also has certificates of its own.
+        security = distributed.Security.temporary()
+        network = {**_LOOPBACK, **_NO_DASHBOARD, "security": security}
+        shared = {**network, "memory_limit": 0, "silence_logs": logging.ERROR}
+        workers = {
+            at: {"cls": distributed.Nanny, "options": shared | own}
+            for at, own in enumerate(worker_options(self._workers, backend))
+        }
+        self.enter_context(dask.config.set(_LOCAL_SETTINGS))
+        cluster = distributed.SpecCluster(
+            workers,
+            {"cls": distributed.Scheduler, "options": {**network, "port": 0}},
+            security=security,
+            silence_logs=logging.ERROR,
+        )
+        self.enter_context(cluster)
+        return self.enter_context(distributed.Client(cluster, set_as_default=False))
+
+
+def worker_options(workers: Workers, backend: str) -> list[dict[str, Any]]:
+    """Local workers share out the CPU cores, or take the visible GPUs in turn."""
+    if backend != "cupy":
+        assert isinstance(workers, int)
+        cores = get_backend("numpy").workers
+        return [{"nthreads": max(1, len(range(at, cores, workers)))} for at in range(workers)]
+    gpus = visible_gpus()
+    chosen = islice(cycle(gpus), workers if isinstance(workers, int) else len(gpus))
+    return [{"nthreads": 1, "env": {"CUDA_VISIBLE_DEVICES": gpu}} for gpu in chosen]
+
+
+def visible_gpus() -> list[str]:
+    """Each GPU that this process may use, by the name that ``CUDA_VISIBLE_DEVICES`` takes."""
+    count = _gpu_count()
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return (
+        [gpu.strip() for gpu in named.split(",")][:count] if named else list(map(str, range(count)))
+    )
+
+
+def _gpu_count() -> int:
+    get_backend("cupy")  # says why, if there is none
+    import cupy
+
+    return int(cupy.cuda.runtime.getDeviceCount())
+
+
+def _on_worker(
+    study: str, fingerprint: str, backend: str, version: str | None, chunk: Chunk
+) -> bytes:
+    if (own := versions().get("gpunet")) != version:
+        raise ValueError(f"a worker has gpunet {own}, and the client {version}: install the same")
+    return computed(_study(study), fingerprint, _worker_backend(backend), chunk)
+
+
+@functools.lru_cache(maxsize=2)
+def _study(text: str) -> Study:
+    return Study(json.loads(text))
+
+
+class _OneCore(NumpyBackend):
+    """A Dask task is owed one thread, however many cores its machine has."""
+
+    @property
+    def workers(self) -> int:
+        return 1
+
+
+@functools.cache
+def _worker_backend(name: str) -> Backend:
+    backend = _OneCore() if name == "numpy" else get_backend(name)
+    backend.sharing().__enter__()  # for good, since tasks on other threads may begin at any time
+    return backend

@@ -1,0 +1,141 @@
+"""The folder that holds a study. Its format is set out in ``docs/studies.md``."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from gpunet.seeds import LAYOUT_VERSION
+from gpunet.studies import chunks, files
+from gpunet.studies.study import Study
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a folder is for. It is written once, by the first job to arrive."""
+
+    format: int
+    random_layout: int
+    study: dict[str, Any]
+    backend: str
+    speed: float
+    """That of the backend, so that a machine without it can tell which shard is missing."""
+    versions: dict[str, str]
+    fingerprint: str
+    """Every chunk carries it."""
+
+    @classmethod
+    def new(cls, study: Study, backend: str, speed: float) -> "Record":
+        parts = FORMAT_VERSION, LAYOUT_VERSION, study.identity, backend
+        fingerprint = hashlib.sha256(json.dumps(_comparable(parts)).encode()).hexdigest()[:32]
+        return cls(*parts, speed, chunks.versions(), fingerprint)
+
+
+class Folder:
+    """Any number of processes may use one folder at once."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.chunks, self.results = self.path / "chunks", self.path / "results.parquet"
+        self._record = self.path / "study" / "study.json"
+        self._request = self.path / "study" / "request.json"
+
+    def record(self) -> Record | None:
+        """The record, or None if no study has begun here."""
+        # The record comes before these, so looking at them first cannot be fooled by another job.
+        taken = [p for p in (self.chunks, self.results, self._record.parent) if p.exists()]
+        if not self._record.exists():
+            if taken:
+                raise ValueError(f"{taken[0]} exists and is not a study's: choose another folder")
+            return None
+        try:
+            stored = json.loads(self._record.read_bytes())
+            if stored["format"] == FORMAT_VERSION:
+                return Record(**stored)
+        except (ValueError, LookupError, TypeError) as error:
+            raise ValueError(f"{self._record} is damaged: restore it from a copy") from error
+        raise ValueError(
+            f"{self.path} has format {stored['format']}, and this gpunet reads up to "
+            f"{FORMAT_VERSION}: upgrade gpunet"
+        )
+
+    def matching(self, study: Study, backend: str | None) -> Record | None:
+        """The record if there is one, once it is sure that the folder may take this work."""
+        if (record := self.record()) is None:
+            return None
+        ours, theirs = study.identity, record.study
+        keys = [k for k in theirs | ours if _comparable(ours.get(k)) != _comparable(theirs.get(k))]
+        if keys:
+            raise ValueError(
+                f"{self.path} holds a study with different {' and '.join(keys)}: choose another "
+                f"folder, or restore the settings in {self._record}"
+            )
+        if record.random_layout != LAYOUT_VERSION:
+            raise ValueError(
+                f"{self.path} was drawn with random layout {record.random_layout}: choose another "
+                f"folder, or go on with gpunet {record.versions.get('gpunet')}"
+            )
+        if backend not in (None, record.backend):
+            raise ValueError(
+                f"{self.path} holds results of the {record.backend} backend, which rounds unlike "
+                f"{backend}: use {record.backend}, or choose another folder"
+            )
+        return record
+
+    def open(self, study: Study, backend: str, speed: float) -> Record:
+        """Begin the study, or rejoin it."""
+        if self.record() is None:
+            self.path.mkdir(parents=True, exist_ok=True)
+            files.write_first(self._record, _json(asdict(Record.new(study, backend, speed))))
+        record = self.matching(study, backend)
+        assert record is not None
+        self.chunks.mkdir(exist_ok=True)
+        for folder in self.path, self.chunks, self._record.parent:
+            files.remove_abandoned(folder)
+        return record
+
+    def set_request(self, replicates: int, shards: int) -> None:
+        """Note how much of the study is now wanted."""
+        files.write(self._request, _json({"replicates": replicates, "shards": shards}))
+
+    def request(self) -> tuple[int, int]:
+        """The replicates and the number of shards of the latest run."""
+        try:
+            request = json.loads(self._request.read_bytes())
+            return request["replicates"], request["shards"]
+        except (FileNotFoundError, ValueError, LookupError, TypeError) as error:
+            raise ValueError(f"{self._request} is missing or damaged: run the study") from error
+
+    def add(self, contents: bytes) -> None:
+        """Store a chunk's file."""
+        files.write(self.chunks / chunks.file_name(contents), contents)
+
+    def stored(
+        self, record: Record, wanted: Callable[[chunks.Stored], bool] = lambda _: True
+    ) -> list[chunks.Stored]:
+        """The intact chunks that are `wanted`. Damaged ones count as not done."""
+        found = map(chunks.described, sorted(self.chunks.glob("*.parquet")))
+        intact = [chunk for chunk in found if chunk and wanted(chunk) and chunk.is_intact()]
+        for chunk in intact:
+            if chunk.fingerprint != record.fingerprint:
+                raise ValueError(f"{chunk.path} belongs to a different study: move it away")
+        return intact
+
+
+def _comparable(value: Any, ordered: bool = False) -> Any:
+    """The order of keys matters only in a list of tables: the grids, whose cells it numbers."""
+    if isinstance(value, dict):
+        items = value.items() if ordered else sorted(value.items())
+        return [[key, _comparable(item)] for key, item in items]
+    if isinstance(value, list | tuple):
+        return [_comparable(item, isinstance(value, list)) for item in value]
+    return value
+
+
+def _json(data: Any) -> bytes:
+    return json.dumps(data, indent=2).encode() + b"\n"

@@ -1,0 +1,117 @@
+"""From the tables ``[model]`` and ``[grid]`` to cells, and from a cell to its model's arguments."""
+
+import itertools
+import json
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from gpunet.studies.formulas import names_in, parse_formula, unknown
+
+Cell: TypeAlias = dict[str, Any]
+"""The value that a cell gives each variable of the grid, as it was written."""
+
+MOST_CELLS = 100_000
+_TEXT_KEYS = ("family",)
+_SWITCHES = ("directed", "bipartite")
+
+
+def cells_of(
+    model: Mapping[str, Any], grids: Sequence[Mapping[str, Any]], keys: Collection[str]
+) -> list[Cell]:
+    """Every combination of each grid's values, with the last variable changing fastest."""
+    for grid in grids:
+        for name, values in grid.items():
+            if name in model:
+                raise ValueError(f"{name} is in both [model] and [grid]: keep one")
+            if not isinstance(values, list) or not values:
+                raise ValueError(f"{name} in [grid] is {values!r}: give a list of its values")
+        _check_names({**model, **grid}, keys)
+    count = sum(math.prod(map(len, grid.values())) for grid in grids)
+    if count > MOST_CELLS:
+        raise ValueError(f"the grid has {count:,} cells: split it into studies of {MOST_CELLS:,}")
+    return [
+        dict(zip(grid, values, strict=True))
+        for grid in grids
+        for values in itertools.product(*grid.values())
+    ]
+
+
+def _check_names(given: Mapping[str, Any], keys: Collection[str]) -> None:
+    """A name that is no key of the model must be used by a formula, or it is a misspelling."""
+    used: set[str] = set()
+    for name, value in given.items():
+        for leaf in _leaves(value):
+            if not isinstance(leaf, int | float | str) or (
+                isinstance(leaf, bool) != (name in _SWITCHES)
+            ):
+                wanted = "true or false" if name in _SWITCHES else 'numbers, or text like "norm(1)"'
+                raise ValueError(f"{name} holds {leaf!r}: give {wanted}")
+            if isinstance(leaf, str) and name not in _TEXT_KEYS:
+                used |= names_in(leaf)
+    for name in given:
+        if name not in keys and name not in used:
+            raise unknown("key", name, [*keys, *sorted(used - given.keys())])
+
+
+def _leaves(value: Any) -> list[Any]:
+    return [x for item in value for x in _leaves(item)] if isinstance(value, list) else [value]
+
+
+def arguments(given: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """The values of the model's `keys`, with formulas worked out."""
+    found: dict[str, Any] = {}
+    open_names: set[str] = set()
+
+    def variable(name: str) -> Any:
+        if name not in given:
+            raise ValueError(
+                f"{name!r} has no value: add it to [grid] or, if it is a law, write {name}(...)"
+            )
+        if name not in found:
+            if name in open_names:
+                raise ValueError(f"{name} is defined by itself: give it a value")
+            open_names.add(name)
+            found[name] = given[name] if name in _TEXT_KEYS else worked_out(given[name])
+        return found[name]
+
+    def worked_out(value: Any) -> Any:
+        if isinstance(value, list):
+            return tuple(map(worked_out, value))
+        return parse_formula(value, variable) if isinstance(value, str) else value
+
+    return {name: variable(name) for name in given if name in keys}
+
+
+def columns_of(cells: Sequence[Cell]) -> dict[str, list[Any]]:
+    """The grid as columns of numbers or of text. Short lists become ``name_1``, ``name_2``, …"""
+    columns: dict[str, list[Any]] = {}
+
+    def add(name: str, values: list[Any]) -> None:
+        present = [value for value in values if value is not None]
+        lengths = {len(value) if isinstance(value, list) else 0 for value in present}
+        if lengths in ({2}, {3}, {4}):
+            for at in range(lengths.pop()):
+                add(f"{name}_{at + 1}", [value and value[at] for value in values])
+        elif name in columns:
+            raise ValueError(f"two variables would both give the column {name}: rename one")
+        elif all(isinstance(value, int | float) and abs(value) < 2**53 for value in present):
+            columns[name] = values
+        else:
+            columns[name] = [None if value is None else _text(value) for value in values]
+
+    for name in dict.fromkeys(name for cell in cells for name in cell):
+        add(name, [cell.get(name) for cell in cells])
+    return columns
+
+
+def label(cell: Cell) -> str:
+    """A cell in a few words."""
+    texts = {name: _text(value) for name, value in cell.items()}
+    return ", ".join(
+        f"{name} = {text[:60]}{'…' * (len(text) > 60)}" for name, text in texts.items()
+    )
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,210 @@
+"""The two kinds of study: what each builds, draws and reports."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, TypeAlias
+
+import numpy as np
+from scipy import special
+
+from gpunet.ensembles import simulated_values
+from gpunet.inference.power import (
+    Floats,
+    Method,
+    asymptotic_cuts,
+    check_levels,
+    rejection_rate,
+    simulated_cuts,
+)
+from gpunet.inference.sides import check_numbers, side_for
+from gpunet.models.correlated import CorrelatedBernoulli
+from gpunet.models.wsbm import WSBM
+from gpunet.plans import Plan
+from gpunet.seeds import Purpose
+from gpunet.simulation import Precision, checked_precision
+from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
+from gpunet.studies.formulas import PAIR_STATISTICS, WEIGHT_STATISTICS
+from gpunet_backends import get_backend
+
+Rows: TypeAlias = Iterator[tuple[int, tuple[float, ...]]]
+"""Each row's statistic, by its place in the study, and its figures."""
+
+
+def _with_intervals(*names: str) -> tuple[str, ...]:
+    return tuple(name + end for name in names for end in ("", "_low", "_high"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind(ABC):
+    """The fields are the study's statistics, and its settings with their defaults."""
+
+    statistics: Sequence[Any]
+    precision: Precision = "fast"
+    confidence: float = 0.95
+
+    known_statistics: ClassVar[Mapping[str, str]]
+    keys: ClassVar[tuple[str, ...]]
+    """What may describe a model."""
+    columns: ClassVar[tuple[str, ...]]
+    """What `summary` reports."""
+    setup_seconds: ClassVar[float]
+    """Roughly what a cell costs before its first replicate."""
+
+    @property
+    def draws(self) -> tuple[str, ...]:
+        """The independent sets of replicates that each cell needs."""
+        return ("model",)
+
+    def check(self, replicates: int) -> None:
+        """Raise unless the settings suit each other."""
+        checked_precision(self.precision)
+        if not 0 < self.confidence < 1:
+            raise ValueError(f"confidence is {self.confidence}: give a probability between 0 and 1")
+        if replicates < 2:
+            raise ValueError("one replicate gives no interval: use at least 2")
+
+    @abstractmethod
+    def model(self, given: dict[str, Any]) -> Any:
+        """The model with these values of `keys`, if the statistics are defined on it."""
+
+    @abstractmethod
+    def entries(self, model: Any) -> int:
+        """Roughly how many numbers the model holds."""
+
+    @abstractmethod
+    def bytes(self, model: Any) -> int:
+        """Roughly the memory that one replicate needs while it is computed."""
+
+    @abstractmethod
+    def plan(self, model: Any, seed: int, draws: str) -> Plan:
+        """How to compute one of `draws`."""
+
+    @abstractmethod
+    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
+        """The `columns` of a cell, from its `values`: (draws, statistics, replicates)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Power(Kind):
+    """Tests on the WSBM. Each row is what `gpunet.power` gives for the cell's seed."""
+
+    alpha: float | Sequence[float] = 0.05
+    method: Method = "simulated"
+    alternative: Alternative | None = None
+
+    known_statistics = WEIGHT_STATISTICS
+    _OPTIONS = ("proportions", "labels", "strengths")
+    keys = ("n", "within", "between", "family", "moments", "epsilon", *_OPTIONS)
+    columns = ("alpha", *_with_intervals("power", "size"), "critical_value")
+    setup_seconds = 0.012
+
+    @property
+    def draws(self) -> tuple[str, ...]:
+        return ("model", "null", "critical") if self.method == "simulated" else ("model", "null")
+
+    @property
+    def levels(self) -> list[float]:
+        return list(self.alpha) if isinstance(self.alpha, Sequence) else [self.alpha]
+
+    def check(self, replicates: int) -> None:
+        super().check(replicates)
+        side_for(None, self.alternative)
+        for alpha in self.levels:
+            check_levels(alpha, self.confidence, self.method, replicates)
+
+    def model(self, given: dict[str, Any]) -> WSBM:
+        match sorted(given.keys() - self._OPTIONS):
+            case ["between", "n", "within"]:
+                model = WSBM(**given)
+            case ["family", "moments", "n"] | ["epsilon", "family", "moments", "n"]:
+                model = WSBM.from_moments(**given)
+            case _:
+                raise ValueError(
+                    f"the model has {', '.join(given) or 'no keys'}: give n, and either within "
+                    "and between, or family, moments and epsilon"
+                )
+        self._check_lowest_weight(model)
+        return model
+
+    def _check_lowest_weight(self, model: WSBM) -> None:
+        """Let the statistics that refuse some weights do so now, not hours into the study."""
+        choosy = [t for t in self.statistics if getattr(t, "transform", "log1p") == "log1p"]
+        if choosy:
+            self.plan(model, 0, "model")  # too few nodes is the better message
+            lowest = min(float(law.table(np.array(0))) for law in model.laws)
+            lowest *= 1 if model.strengths is None else np.prod(np.sort(model.strengths)[-2:])
+            network = lowest * (1 - np.eye(min(model.n, 12)))
+            simulated_values(choosy, get_backend("numpy"), network[None])
+
+    def entries(self, model: WSBM) -> int:
+        return model.n + 10 * sum(len(law.atoms) for law in model.laws)
+
+    def bytes(self, model: WSBM) -> int:
+        return BYTES_PER_ENTRY * model.n**2
+
+    def plan(self, model: WSBM, seed: int, draws: str) -> Plan:
+        if draws == "model":
+            return model.plan(self.statistics, seed, self.precision)
+        purpose = Purpose.SIZE_WEIGHTS if draws == "null" else Purpose.CRITICAL_WEIGHTS
+        return model.pooled.plan(self.statistics, seed, self.precision, purpose)
+
+    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
+        check_numbers(values)
+        for at, t in enumerate(self.statistics):
+            side, own = side_for(t, self.alternative), values[:, at]
+            for alpha in self.levels:
+                if self.method == "simulated":
+                    cuts = simulated_cuts(own[2], t, side, alpha, self.confidence, self.precision)
+                else:
+                    cuts = asymptotic_cuts(t, side, alpha)
+                power, size = (rejection_rate(x, cuts, self.confidence) for x in own[:2])
+                yield at, (alpha, *power, *size, cuts.critical_value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimation(Kind):
+    """Alignment strengths of correlated pairs, as estimators of the total correlation."""
+
+    known_statistics = PAIR_STATISTICS
+    keys = ("p", "rho", "nodes", "pairs", "directed", "bipartite")
+    columns = ("total_correlation", *_with_intervals("bias", "variance", "mse"))
+    setup_seconds = 0.0004
+
+    def model(self, given: dict[str, Any]) -> CorrelatedBernoulli:
+        if "p" not in given:
+            raise ValueError("the model has no p: give the probability of an edge")
+        return CorrelatedBernoulli(**given)
+
+    def entries(self, model: CorrelatedBernoulli) -> int:
+        return 2 * model.pairs if model.p.strides[0] or model.rho.strides[0] else 2
+
+    def bytes(self, model: CorrelatedBernoulli) -> int:
+        return 12 * model.pairs
+
+    def plan(self, model: CorrelatedBernoulli, seed: int, draws: str) -> Plan:
+        return model.plan(self.statistics, seed, self.precision)
+
+    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
+        # Each figure is a mean over replicates, with Student's interval. That of a mean of
+        # squares is made on the log scale, where it is nearer normal and stays positive.
+        truth, count = model().total_correlation, values.shape[-1]
+        reach = special.stdtrit(count - 1, (1 + self.confidence) / 2) / math.sqrt(count - 1)
+        for at, errors in enumerate(values[0] - truth):
+            bias, spread, deviations = _mean_and_spread(errors)
+            row = [truth, bias, bias - reach * spread, bias + reach * spread]
+            for squares, scale in (deviations**2, count / (count - 1)), (errors**2, 1):
+                mean, spread, _ = _mean_and_spread(squares)
+                factor = math.exp(min(reach * spread / mean, 700)) if mean else 1
+                row += scale * mean, scale * mean / factor, scale * mean * factor
+            yield at, tuple(row)
+
+
+def _mean_and_spread(x: Floats) -> tuple[float, float, Floats]:
+    mean = float(x.sum()) / len(x)
+    deviations = x - mean
+    return mean, math.sqrt(deviations @ deviations / len(x)), deviations
+
+
+KINDS: dict[str, type[Kind]] = {"wsbm": Power, "correlated": Estimation}

@@ -1,0 +1,212 @@
+"""From a folder's chunks to its tables."""
+
+import functools
+import json
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+
+from gpunet.inference.power import Floats
+from gpunet.studies import files
+from gpunet.studies.chunks import Stored, stored_values
+from gpunet.studies.folder import Folder, Record
+from gpunet.studies.schedule import Piece, chunks_of, shard_of, unfinished
+from gpunet.studies.study import Study
+from gpunet_backends import get_backend
+from gpunet_backends.memory import require_memory
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ROWS_AT_ONCE = 2**20
+
+
+class Results:
+    """A finished study. `table` is a ``pyarrow.Table``, whose ``to_pandas()`` gives a DataFrame."""
+
+    def __init__(self, folder: Folder, record: Record, study: Study) -> None:
+        stored = folder.stored(record)
+        _check_complete(folder, record, study, stored)
+        check_summary_fits(study)
+        self._study, self._places = study, _places(stored)
+        self.path = folder.results
+        self.backend, self.precision = record.backend, study.kind.precision
+        distinct = sorted({json.dumps(chunk.environment) for chunk in stored})
+        self.environments: list[dict[str, str]] = [json.loads(text) for text in distinct]
+        """The hardware and the versions that computed the chunks."""
+        with get_backend("numpy").sharing():  # so that BLAS rounds alike on any number of cores
+            self.table = self._summary()
+        about = {
+            "format": record.format,
+            "study": {"replicates": study.replicates, **record.study},
+            "backend": self.backend,
+            "environments": self.environments,
+        }
+        with files.replacing(self.path) as file:
+            pq.write_table(self.table.replace_schema_metadata({"gpunet": json.dumps(about)}), file)
+
+    def __repr__(self) -> str:
+        return f"<results of {len(self._study.cells):,} cells in {self.path}>"
+
+    def values(self, cells: Iterable[int] | None = None) -> Any:
+        """A table with the value of every statistic on every replicate of these cells, or all."""
+        numbers = range(len(self._study.cells)) if cells is None else list(cells)
+        if not numbers or not all(0 <= cell < len(self._study.cells) for cell in numbers):
+            raise ValueError(
+                f"the cells are {cells}: choose from 0 to {len(self._study.cells) - 1}"
+            )
+        needed = 40 * len(numbers) * self._study.replicates * self._study.width
+        require_memory(get_backend("numpy"), needed, "the table", "use save_values, or fewer cells")
+        return pa.concat_tables(self._value_tables(numbers))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write `table` as CSV or Parquet, by the name's ending."""
+        _export(Path(path), iter([self.table]))
+
+    def save_values(self, path: str | os.PathLike[str]) -> None:
+        """Write `values` as CSV or Parquet, with only one cell in memory at a time."""
+        _export(Path(path), self._value_tables(range(len(self._study.cells))))
+
+    def plot(self, path: str | os.PathLike[str] | None = None, *, x: str | None = None) -> "Figure":
+        """Power, or MSE, against `x`: by default the variable with the most values."""
+        from gpunet.studies.plots import curves
+
+        figure = curves(self.table, list(self._study.variables), x)
+        if path is not None:
+            with files.replacing(Path(path)) as file:
+                figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=150)
+        return figure
+
+    def _cells(self, cells: Iterable[int]) -> Iterator[tuple[int, Floats]]:
+        """Each cell's values: (draws, statistics, replicates). A replicate has one place only."""
+        study = self._study
+        # Neighbouring cells share files: one for each time that the study was extended.
+        read = functools.lru_cache(maxsize=8)(stored_values)
+        for cell in cells:
+            values = np.empty((study.width, study.replicates))
+            for piece, path, offset in self._places[cell]:
+                part = values[:, piece.start : piece.stop]
+                if part.size:
+                    part[:] = read(path)[:, offset : offset + part.shape[1]]
+            yield cell, values.reshape(-1, len(study.labels), study.replicates)
+
+    def _summary(self) -> Any:
+        study = self._study
+        rows = [
+            (cell, *row)
+            for cell, values in self._cells(range(len(study.cells)))
+            for row in study.kind.summary(functools.partial(study.model, cell), values)
+        ]
+        cells, statistics, figures = zip(*rows, strict=True)
+        return pa.table(
+            {
+                "cell": cells,
+                **{name: [own[cell] for cell in cells] for name, own in study.variables.items()},
+                "statistic": [study.labels[at] for at in statistics],
+                **dict(zip(study.kind.columns, np.array(figures).T, strict=True)),
+                "replicates": [study.replicates] * len(cells),
+                "seed": [study.seeds[cell] for cell in cells],
+            }
+        )
+
+    def _value_tables(self, cells: Iterable[int]) -> Iterator[Any]:
+        names, labels = pa.array(self._study.kind.draws), pa.array(self._study.labels)
+        for cell, values in self._cells(cells):
+            for start in range(0, values.size, _ROWS_AT_ONCE):
+                rows = np.arange(start, min(start + _ROWS_AT_ONCE, values.size))
+                draws, statistics, replicates = np.unravel_index(rows, values.shape)
+                yield pa.table(
+                    {
+                        "cell": np.full(len(rows), cell),
+                        "draws": pa.DictionaryArray.from_arrays(draws.astype("i4"), names),
+                        "statistic": pa.DictionaryArray.from_arrays(
+                            statistics.astype("i4"), labels
+                        ),
+                        "replicate": replicates,
+                        "value": values.ravel()[rows],
+                    }
+                )
+
+
+def collect(out: str | os.PathLike[str]) -> Results:
+    """The results of the study in the folder `out`. If work is missing, the error names it."""
+    folder = Folder(out)
+    if (record := folder.record()) is None:
+        raise ValueError(f"{out} holds no study: give the folder that a run was told to write to")
+    return Results(folder, record, Study(record.study | {"replicates": folder.request()[0]}))
+
+
+def summary_bytes(study: Study) -> int:
+    """The memory for one cell's values, and for sorting or squaring a statistic's."""
+    return 8 * study.replicates * (2 * study.width + 4)
+
+
+def check_summary_fits(study: Study) -> None:
+    """Raise if the results could not be summarised on this machine."""
+    job = f"summarising {study.replicates:,} replicates of a cell"
+    require_memory(
+        get_backend("numpy"), summary_bytes(study), job, "use fewer, or a larger machine"
+    )
+
+
+def _check_complete(folder: Folder, record: Record, study: Study, stored: Sequence[Stored]) -> None:
+    done = [piece for chunk in stored for piece in chunk.pieces]
+    (missing,) = unfinished(
+        [[Piece(c, 0, study.replicates) for c in range(len(study.cells))]], done
+    )
+    if not missing:
+        return
+    count, total = sum(piece.length for piece in missing), len(study.cells) * study.replicates
+    cure = "run the study again to resume it"
+    if (shards := folder.request()[1]) > 1:
+        left = unfinished(chunks_of(study, record.speed), done)
+        late = sorted({shard_of(at, shards) for at, chunk in enumerate(left) if chunk})
+        names = [f"{i}/{shards}" + f" (also called 0/{shards})" * (i == shards) for i in late]
+        cure = f"run the missing shard{'s' * (len(late) > 1)} {', '.join(names)}"
+    raise ValueError(f"{folder.path} lacks {count:,} of its {total:,} replicates: {cure}")
+
+
+def _places(stored: Sequence[Stored]) -> dict[int, list[tuple[Piece, Path, int]]]:
+    """Each cell's pieces, with the file and the row at which each begins."""
+    places: dict[int, list[tuple[Piece, Path, int]]] = {}
+    for chunk in stored:
+        offset = 0
+        for piece in chunk.pieces:
+            places.setdefault(piece.cell, []).append((piece, chunk.path, offset))
+            offset += piece.length
+    return places
+
+
+def check_table_name(path: Path) -> None:
+    """Raise unless a table can be saved under this name."""
+    if path.suffix.lower() not in (".csv", ".parquet"):
+        raise ValueError(f"{path} has no known ending: use .csv or .parquet")
+
+
+def _export(path: Path, tables: Iterator[Any]) -> None:
+    check_table_name(path)
+    writer = pq.ParquetWriter
+    if path.suffix.lower() == ".csv":
+        writer, tables = pyarrow.csv.CSVWriter, map(_without_formulas, tables)
+    first = next(tables)
+    with files.replacing(path) as file, writer(file, first.schema) as output:
+        output.write_table(first)
+        for table in tables:
+            output.write_table(table)
+
+
+def _without_formulas(table: Any) -> Any:
+    """A grid may hold text such as ``-shift``, which a spreadsheet would run."""
+    from gpunet.cli.reading import csv_text
+
+    for at, field in enumerate(table.schema):
+        if field.type == pa.string():
+            texts = [text and csv_text(text) for text in table[at].to_pylist()]
+            table = table.set_column(at, field, pa.array(texts, field.type))
+    return table

@@ -1,0 +1,163 @@
+"""Running a study: find what the folder lacks, compute it, and store each chunk as it comes."""
+
+import errno
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Literal, Protocol
+
+from tqdm import tqdm
+
+from gpunet.studies.chunks import Stored, computed
+from gpunet.studies.folder import Folder, Record
+from gpunet.studies.results import Results, check_summary_fits
+from gpunet.studies.schedule import Chunk, chunks_of, gaps, merged, shard_of, unfinished
+from gpunet.studies.study import Source, Study, read_study
+from gpunet_backends import choose_backend, get_backend
+
+Workers = int | Literal["gpus"] | None
+
+
+class Engine(Protocol):
+    """Where chunks are computed."""
+
+    def backend(self, choice: str | None, seconds: float) -> tuple[str, float]:
+        """The name and the speed of the backend that `choice` stands for there."""
+
+    def compute(
+        self, study: Study, record: Record, chunks: Sequence[Chunk]
+    ) -> Iterator[tuple[Chunk, bytes]]:
+        """Each chunk with its file's contents, in any order."""
+
+
+class ThisProcess:
+    """One chunk at a time, on the backend's own threads."""
+
+    def backend(self, choice: str | None, seconds: float) -> tuple[str, float]:
+        chosen = choose_backend(choice, seconds=seconds)
+        return chosen.name, chosen.speed
+
+    def compute(
+        self, study: Study, record: Record, chunks: Sequence[Chunk]
+    ) -> Iterator[tuple[Chunk, bytes]]:
+        backend = get_backend(record.backend)
+        for chunk in chunks:
+            # Even for one worker, since BLAS rounds differently with its own number of threads.
+            with backend.sharing():
+                contents = computed(study, record.fingerprint, backend, chunk)
+            yield chunk, contents
+
+
+def run(
+    study: Source,
+    out: str | os.PathLike[str],
+    *,
+    backend: str | None = None,
+    workers: Workers = None,
+    scheduler: Any = None,
+) -> Results:
+    """Run, resume or extend the study in a TOML file or a dictionary, in the folder `out`.
+
+    `workers` starts that many Dask workers on this machine, or with ``"gpus"`` one for each GPU.
+    `scheduler` is the address of an existing Dask cluster, or a ``distributed.Client``.
+    """
+    checked, folder = read_study(study), Folder(out)
+    check_summary_fits(checked)
+    record, _ = _fill(checked, folder, 1, 1, backend, workers, scheduler)
+    return Results(folder, record, checked)
+
+
+def run_shard(
+    study: Source,
+    out: str | os.PathLike[str],
+    shard: int,
+    shards: int,
+    *,
+    backend: str | None = None,
+    workers: Workers = None,
+    scheduler: Any = None,
+) -> int:
+    """Do one of `shards` parts of `run`, and return how many chunks that took. Then `collect`.
+
+    Shards may be counted from 0 or from 1: shard 0 and the last are the same.
+    """
+    if not (shards >= 1 and 0 <= shard <= shards):
+        raise ValueError(f"there is no shard {shard}/{shards}: give I/N, with I from 1 to N")
+    checked, folder = read_study(study), Folder(out)
+    return _fill(checked, folder, shard or shards, shards, backend, workers, scheduler)[1]
+
+
+def named_backend(choice: str | None) -> str | None:
+    """The backend that the user insists on, if any."""
+    name = choice or os.environ.get("GPUNET_BACKEND")
+    return None if name in ("auto", "") else name
+
+
+def work_left(
+    study: Study, folder: Folder, record: Record, shard: int = 1, shards: int = 1
+) -> list[Chunk]:
+    """The chunks, or parts of them, that the folder lacks."""
+    chunks = [
+        c for at, c in enumerate(chunks_of(study, record.speed)) if shard_of(at, shards) == shard
+    ]
+    own = merged(piece for chunk in chunks for piece in chunk)
+
+    def overlaps(stored: Stored) -> bool:  # spares each shard from reading all the others' files
+        return any(list(gaps(piece, own)) != [piece] for piece in stored.pieces)
+
+    done = (piece for stored in folder.stored(record, overlaps) for piece in stored.pieces)
+    return [chunk for chunk in unfinished(chunks, done) if chunk]
+
+
+def _fill(
+    study: Study,
+    folder: Folder,
+    shard: int,
+    shards: int,
+    backend: str | None,
+    workers: Workers,
+    scheduler: Any,
+) -> tuple[Record, int]:
+    backend = named_backend(backend) or ("cupy" if workers == "gpus" else None)
+    begun = folder.matching(study, backend)
+    with _engine(workers, scheduler) as engine:
+        if begun:
+            record = folder.open(study, begun.backend, begun.speed)
+        else:
+            _check_room(folder, study, study.replicates * len(study.cells) // shards)
+            record = folder.open(study, *engine.backend(backend, study.seconds))
+        chunks = work_left(study, folder, record, shard, shards)
+        _check_room(folder, study, total := _replicates(*chunks))
+        folder.set_request(study.replicates, shards)
+        with tqdm(total=total, unit=" replicates", unit_scale=True, delay=1, disable=None) as bar:
+            for chunk, contents in engine.compute(study, record, chunks) if chunks else ():
+                folder.add(contents)
+                bar.update(_replicates(chunk))
+    return record, len(chunks)
+
+
+def _engine(workers: Workers, scheduler: Any) -> AbstractContextManager[Engine]:
+    if workers is None and scheduler is None:
+        return nullcontext(ThisProcess())
+    try:
+        from gpunet.studies.clusters import Cluster
+    except ImportError as error:
+        raise ValueError(f'Dask does not import ({error}): install the extra "dask"') from error
+    return Cluster(workers, scheduler)
+
+
+def _replicates(*chunks: Chunk) -> int:
+    return sum(piece.length for chunk in chunks for piece in chunk)
+
+
+def _check_room(folder: Folder, study: Study, replicates: int) -> None:
+    path = folder.path.absolute()
+    needed = 8 * study.width * replicates
+    free = shutil.disk_usage(next(p for p in (path, *path.parents) if p.exists())).free
+    if needed > free:
+        raise OSError(
+            errno.ENOSPC,
+            f"the study needs {needed / 1e9:,.2f} GB more in {folder.path}, and {free / 1e9:,.2f} "
+            "GB is free: make room, or ask for fewer replicates",
+        )

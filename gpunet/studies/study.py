@@ -1,0 +1,190 @@
+"""A study's description, checked."""
+
+import dataclasses
+import functools
+import json
+import os
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from gpunet.plans import replicate_range
+from gpunet.seeds import Purpose, as_seed
+from gpunet.studies import grid
+from gpunet.studies.formulas import parse_statistic, unknown
+from gpunet.studies.kinds import KINDS
+from gpunet_backends.portable.philox import philox
+
+Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
+"""A study file's path, or a dictionary with the same contents."""
+
+_REQUIRED = ("seed", "replicates", "statistics", "model")
+_NUMBER, _TEXT = (int, float), (str,)
+_FORMS = {  # the types of a value or of a list's items, whether it may be a list, and an example
+    "seed": ((int,), False, "a whole number, such as seed = 1"),
+    "replicates": (_NUMBER, False, "one number, such as replicates = 10_000"),
+    "statistics": (_TEXT, True, 'names, such as statistics = ["Cycle(k=3)", "Spectral"]'),
+    "model": ((dict,), False, "one table, [model]"),
+    "grid": ((dict,), True, "a table, [grid]"),
+    "precision": (_TEXT, False, '"fast" or "float64"'),
+    "confidence": (_NUMBER, False, "one probability, such as confidence = 0.95"),
+    "alpha": (_NUMBER, True, "probabilities, such as alpha = [0.01, 0.05]"),
+    "method": (_TEXT, False, '"simulated" or "asymptotic"'),
+    "alternative": (_TEXT, False, '"two-sided", "greater" or "less"'),
+}
+OWN_COLUMNS = ("cell", "statistic", "replicates", "seed")
+
+# Checking a model builds its tables, which is much of a small cell's cost. So the first models
+# are kept for the run, unless they are large.
+_MODELS_KEPT, _ENTRIES_KEPT = 2000, 20_000
+
+
+class Cost(NamedTuple):
+    """What one replicate of a cell takes: a CPU core's time for all its draws, and memory."""
+
+    seconds: float
+    bytes: int
+
+
+class Study:
+    """Cells, statistics and settings. `costs` completes the check, by building every model."""
+
+    def __init__(self, data: Mapping[str, Any]) -> None:
+        _check_forms(data)
+        self._fixed = dict(data["model"])
+        if (name := self._fixed.pop("kind", None)) not in tuple(KINDS):
+            raise ValueError(f'kind in [model] is {name!r}: give "wsbm" or "correlated"')
+        kind = KINDS[name]
+        settings = {key: data[key] for key in data if key not in (*_REQUIRED, "grid")}
+        if unused := settings.keys() - {field.name for field in dataclasses.fields(kind)}:
+            raise ValueError(f"{min(unused)} has no meaning for a {name} model: remove it")
+
+        self.labels = [text.strip() for text in _listed(data["statistics"])]
+        if len(set(self.labels)) < len(self.labels):
+            raise ValueError("a statistic is listed twice: give each one once")
+        statistics = [parse_statistic(text, kind.known_statistics) for text in self.labels]
+        self.kind = kind(statistics=statistics, **settings)
+        self.replicates = len(replicate_range(data["replicates"]))
+        self.kind.check(self.replicates)
+
+        grids = _listed(data.get("grid", {}))
+        self.cells = grid.cells_of(self._fixed, grids, kind.keys)
+        self.variables = grid.columns_of(self.cells)
+        if taken := self.variables.keys() & {*OWN_COLUMNS, *kind.columns}:
+            raise ValueError(f"the results have their own column {min(taken)}: rename it in [grid]")
+        self.seeds = _cell_seeds(as_seed(data["seed"]), len(self.cells))
+
+        self.identity = {
+            "seed": data["seed"],
+            **{key: value for key, value in vars(self.kind).items() if value is not None},
+            "statistics": self.labels,
+            "model": data["model"],
+            "grid": grids,
+        }
+        """The description with its defaults filled in, and without the number of replicates."""
+        self._models: dict[int, Any] = {}
+
+    @property
+    def width(self) -> int:
+        """How many values one replicate of a cell gives."""
+        return len(self.kind.draws) * len(self.labels)
+
+    def model(self, cell: int) -> Any:
+        """The model of the cell with this number."""
+        if (model := self._models.get(cell)) is None:
+            model = self.kind.model(grid.arguments(self._fixed | self.cells[cell], self.kind.keys))
+            if len(self._models) < _MODELS_KEPT and self.kind.entries(model) <= _ENTRIES_KEPT:
+                self._models[cell] = model
+        return model
+
+    @functools.cached_property
+    def costs(self) -> list[Cost]:
+        """Each cell's cost. Raises for the first cell that cannot run."""
+        costs = []
+        for cell in range(len(self.cells)):
+            with self.naming(cell):
+                model = self.model(cell)
+                seconds = self.kind.plan(model, 0, "model").seconds * len(self.kind.draws)
+                costs.append(Cost(seconds, self.kind.bytes(model)))
+        return costs
+
+    @property
+    def seconds(self) -> float:
+        """Roughly one CPU core's time for all the replicates."""
+        return self.replicates * sum(cost.seconds for cost in self.costs)
+
+    @contextmanager
+    def naming(self, cell: int) -> Iterator[None]:
+        """Say in an error which cell it came from."""
+        try:
+            yield
+        except (ValueError, TypeError, OverflowError, MemoryError) as error:
+            where = f"cell {cell} ({grid.label(self.cells[cell]) or 'the model'})"
+            cure = ": check the kind of value that each key has" * isinstance(error, TypeError)
+            kind = MemoryError if isinstance(error, MemoryError) else ValueError
+            raise kind(f"{where}: {error}{cure}") from error
+
+
+def read_study(source: Source) -> Study:
+    """The study in a file or a dictionary, checked in full."""
+    try:
+        study = Study(_plain(source) if isinstance(source, Mapping) else _parsed(Path(source)))
+        _ = study.costs
+    except ValueError as error:
+        where = "" if isinstance(source, Mapping) else f"{source}: "
+        raise ValueError(f"{where}{error}") from error
+    return study
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise ValueError("this is not text in UTF-8: save it as that") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"this is not valid TOML: {error}") from None
+
+
+def _plain(data: Mapping[str, Any]) -> Any:
+    """What a file would hold: tuples, ranges and arrays become lists."""
+
+    def as_list(value: Any) -> Any:
+        if isinstance(value, range | np.ndarray | np.generic):
+            return np.asarray(value).tolist()
+        raise ValueError(
+            f"a study is stored as text, so it cannot hold {value!r}: "
+            'describe laws and statistics as in "gamma(2)" and "Cycle(k=3)"'
+        )
+
+    return json.loads(json.dumps(dict(data), default=as_list))
+
+
+def _check_forms(data: Mapping[str, Any]) -> None:
+    for key, value in data.items():
+        if key not in _FORMS:
+            raise unknown("key", key, _FORMS)
+        types, may_be_list, example = _FORMS[key]
+        items = _listed(value) if may_be_list else [value]
+        if not items or not all(type(item) in types for item in items):
+            raise ValueError(f"{key} is {value!r}: give {example}")
+    if astray := data.get("model", {}).keys() & _FORMS.keys():
+        raise ValueError(f"{min(astray)} is inside [model]: move it above the first table")
+    for key in _REQUIRED:
+        if key not in data:
+            raise ValueError(f"{key} is missing: give {_FORMS[key][2]}")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _cell_seeds(seed: int, cells: int) -> list[int]:
+    """53 bits of each cell's first two words, so that a seed survives being read as a float."""
+    numbers, zero = np.arange(cells, dtype=np.uint64), np.zeros(1, np.uint64)
+    low, high, *_ = philox(numbers, zero, zero, Purpose.STUDY_CELLS.value, seed)
+    seeds: list[int] = ((high << 32 | low) & (2**53 - 1)).tolist()
+    return seeds
