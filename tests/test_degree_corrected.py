@@ -137,6 +137,13 @@ def test_sparse_equals_dense(noise, form):
     assert np.array_equal(thin.toarray(), a)
 
 
+@pytest.mark.parametrize("size", [1e2, 1e4, 1e6])
+def test_sparse_equals_dense_beside_huge_weights(size):
+    a = network("zero-inflated", 80)
+    a[0, 1:3] = a[1:3, 0] = size
+    assert statistic(sparse.csr_array(a)) == pytest.approx(statistic(a), rel=1e-9, abs=1e-9)
+
+
 def test_a_sparse_matrix_on_the_device_gives_its_answer_there(backend):
     a = network("binary", 80)
     if backend.name == "cupy":

@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gpunet.matrices import checked_pairs, matrices_of, node_count
+from gpunet.matrices import checked_pairs, matrices_of, node_count, unwrapped
 from gpunet.readers import as_weights
+from gpunet.sparse.edges import is_sparse
 from gpunet.statistics.base import (
     BYTES_PER_ENTRY,
     Alternative,
@@ -13,7 +14,7 @@ from gpunet.statistics.base import (
     observed_features,
 )
 from gpunet.statistics.features import Feature
-from gpunet.statistics.one_network import is_sparse, one_network
+from gpunet.statistics.one_network import one_network
 from gpunet.statistics.pair_values import DenseValues
 from gpunet.statistics.strength_fit import fit_strengths
 from gpunet_backends import Array, Backend, backend_of
@@ -52,7 +53,7 @@ class DegreeCorrected:
             xp.reshape(pairs, (count, pairs.shape[-1])),
             BYTES_PER_ENTRY * n * n,
         )
-        return xp.reshape(values, batch) if batch else values[0]
+        return unwrapped(xp.reshape(values, batch))
 
     def simulated(self, backend: Backend, a: Array) -> Array:
         """The statistic of valid networks, 0 for constant ones: (batch, n, n) -> (batch,)."""
@@ -77,7 +78,7 @@ def _of_sparse(a: Any) -> Array:
     _check_sign(lowest)
     if lowest == highest:
         raise constant_weights(Feature(), lowest, highest)
-    return backend_of(a.tocoo().data).asarray(fit_strengths(weights).statistic[0, 0])[()]
+    return unwrapped(backend_of(a.tocoo().data).asarray(fit_strengths(weights).statistic[0, 0]))
 
 
 def _check_size(n: int) -> None:

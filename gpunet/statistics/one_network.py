@@ -4,14 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpunet.matrices import (
-    checked_pairs,
-    matrices_of,
-    node_count,
-    not_finite,
-    not_symmetric,
-    rounding_of,
-)
+from gpunet.matrices import checked_pairs, matrices_of, node_count
+from gpunet.sparse.edges import checked_edges, is_mostly_full, is_sparse
 from gpunet.statistics.base import BYTES_PER_ENTRY
 from gpunet.statistics.pair_values import DenseValues, PairValues, SparseValues
 from gpunet_backends import Array, backend_of, get_backend
@@ -26,11 +20,6 @@ class OneNetwork(NamedTuple):
     highest: float
 
 
-def is_sparse(a: Any) -> bool:
-    """Whether `a` is a SciPy or CuPy sparse matrix."""
-    return hasattr(a, "tocsr")
-
-
 def one_network(a: Any) -> OneNetwork:
     """Check an (n, n) matrix. A sparse one goes to the host."""
     n = node_count(a)
@@ -38,10 +27,8 @@ def one_network(a: Any) -> OneNetwork:
         raise ValueError(f"the weights have shape {tuple(a.shape)}: give one (n, n) network")
     if not is_sparse(a):
         return _from_dense(a)
-    edges = _checked_edges(a)
-    # Nearly full, it is no smaller than an array, and its weights can lie so near their fit that
-    # the sums of a sparse matrix plus one of rank one would cancel to nothing.
-    if 3 * edges.nnz >= 2 * n * (n - 1):
+    edges = checked_edges(a)
+    if is_mostly_full(edges):
         return _from_dense(edges.toarray())
     lowest, highest = float(edges.data.min(initial=0)), float(edges.data.max(initial=0))
     edges.data /= max(highest, -lowest) or 1
@@ -56,27 +43,3 @@ def _from_dense(a: Array) -> OneNetwork:
     lowest, highest = float(backend.xp.min(pairs)), float(backend.xp.max(pairs))
     values = matrices_of(backend, pairs[None, :] / (max(highest, -lowest) or 1))
     return OneNetwork(DenseValues(backend, values), lowest, highest)
-
-
-def _checked_edges(a: Any) -> Any:
-    """A finite, symmetric sparse matrix as a new float64 `csr_array` with an empty diagonal."""
-    from scipy import sparse
-
-    a = a.tocoo()
-    backend = backend_of(a.data)
-    rounding = rounding_of(backend, a.data)
-    data, row, column = (backend.to_host(part) for part in (a.data, a.row, a.col))
-    kept = (row != column) & (data != 0)
-    edges = sparse.csr_array((data[kept], (row[kept], column[kept])), a.shape).astype(np.float64)
-    if not np.isfinite(edges.data).all():
-        entry = _entry(edges, np.argmin(np.isfinite(edges.data)))
-        raise not_finite(entry, edges[entry])
-    gap = edges.T.tocsr() / 2 - edges / 2
-    if np.abs(gap.data).max(initial=0) > rounding * np.abs(edges.data).max(initial=0):
-        entry = _entry(gap, np.argmax(np.abs(gap.data)))
-        raise not_symmetric(entry, edges[entry], edges[entry[::-1]])
-    return edges + gap
-
-
-def _entry(matrix: Any, place: Any) -> tuple[int, int]:
-    return int(np.searchsorted(matrix.indptr, place, "right")) - 1, int(matrix.indices[place])

@@ -11,6 +11,9 @@ import numpy as np
 
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.cycles import triangle_sum
+from gpunet_backends.portable.sparse import sparse_triangle_sum
+
+_MOST_WHOLE_ROWS = 24
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,20 @@ class SparseValues:
         return replace(self, edges=edges, v=self.v * s[0])
 
     def less_outer(self, u: Array) -> Self:
+        """A node that dwarfs those below it has its row stored whole, or the sums would cancel."""
+        from scipy import sparse
+
         assert self.sign == 0, "the rank would grow to two"
-        return replace(self, v=u[0], sign=-1)
+        order = np.argsort(u[0])
+        squares = u[0, order] ** 2
+        dwarfs = (4 * squares > np.cumsum(squares))[-_MOST_WHOLE_ROWS:]
+        stored = order[-_MOST_WHOLE_ROWS:][np.logical_or.accumulate(dwarfs)]
+        heavy, light = np.zeros(self.n), u[0].copy()
+        heavy[stored], light[stored] = light[stored], 0
+        half = sparse.csr_array(heavy[:, None]) @ sparse.csr_array((light + heavy / 2)[None])
+        whole = half + half.T
+        edges = self.edges - (whole - sparse.diags_array(whole.diagonal()))
+        return replace(self, edges=edges.sorted_indices(), v=light, sign=-1)
 
     def power(self, k: int) -> Self:
         background = self.sign * self._on_edges(self.v)
@@ -87,8 +102,6 @@ class SparseValues:
 
     def triangles(self) -> Array:
         """Triangles with three, two, one and none of their entries taken from `edges`."""
-        from gpunet_backends.portable.sparse import sparse_triangle_sum
-
         v, v2, edges = self.v, self.v**2, self.edges
         pull = edges @ v
         three = sparse_triangle_sum(self.backend, edges)
