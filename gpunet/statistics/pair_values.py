@@ -14,6 +14,7 @@ from gpunet_backends.portable.cycles import triangle_sum
 from gpunet_backends.portable.sparse import sparse_triangle_sum
 
 _MOST_WHOLE_ROWS = 24
+_TOO_SMALL_TO_COMPILE = 500  # nodes: one such product is over before a kernel could be loaded
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,9 @@ class DenseValues:
 
     def triangles(self) -> Array:
         """The sum over triangles of the product of their entries."""
-        return triangle_sum(self.backend, self.values)[:, None]
+        is_small = self.values.shape[0] == 1 and self.n <= _TOO_SMALL_TO_COMPILE
+        total = triangle_sum.portable if is_small else triangle_sum
+        return total(self.backend, self.values)[:, None]
 
 
 @dataclass(frozen=True)
