@@ -132,7 +132,14 @@ class BuiltIn(Family):
                     f"θ = {shown(theta)} is outside the {self.name} family: "
                     f"{meaning} must lie in ({low:g}, {high:g})"
                 )
-        return self.build(*theta)
+        with np.errstate(all="ignore"):
+            member = self.build(*theta)
+        if not (np.isfinite(member.covariance).all() and member.covariance.diagonal().all()):
+            raise ValueError(
+                f"at θ = {shown(theta)} the {self.name} family's variance is beyond float64: "
+                "measure the weights in a unit nearer their size"
+            )
+        return member
 
     def statistics(self, backend: Backend, x: Array) -> list[Array]:
         return self.sufficient(backend.xp, x)
@@ -140,7 +147,7 @@ class BuiltIn(Family):
 
 _REAL, _POSITIVE, _NEGATIVE = (-math.inf, math.inf), (0, math.inf), (-math.inf, 0)
 
-# Bernoulli and Poisson laws exist at any θ, but float64 runs out of tails and of whole numbers.
+# Past the finite bounds here the laws still exist, but their tails are lost to rounding.
 FAMILIES = {
     family.name: family
     for family in (
@@ -155,7 +162,7 @@ FAMILIES = {
             "gamma",
             Gamma,
             lambda xp, x: [xp.log(x), -x],
-            {"the shape θ₁": _POSITIVE, "the rate θ₂": _POSITIVE},
+            {"the shape θ₁": (0, 1e5), "the rate θ₂": _POSITIVE},
         ),
         BuiltIn("bernoulli", Bernoulli, lambda xp, x: [x], {"the log odds θ": (-30, 30)}),
         BuiltIn("poisson", Poisson, lambda xp, x: [x], {"the log of the mean, θ,": (-30, 20)}),

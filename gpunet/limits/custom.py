@@ -64,7 +64,7 @@ class ExponentialFamily(Family):
         except DivergesError:
             raise ValueError(
                 f"θ = {shown(theta)} is outside the {self.name} family: its valid range is where "
-                "h(x) exp(θᵀT(x)) has a finite integral and gives T a finite variance"
+                "h(x) exp(θᵀT(x)) is defined, has a finite integral and gives T a finite variance"
             ) from None
 
     def statistics(self, backend: Backend, x: Array) -> list[Array]:

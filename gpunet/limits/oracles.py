@@ -74,6 +74,7 @@ class Oracle:
     def _of_pairs(self, backend: Backend, pairs: Array, n: int) -> Array:
         cycle = Cycle(self.k)
         cycle.check_size(n)
+        Cycle.check_room([cycle], backend, n)
         with np.errstate(all="ignore"):
             scores = self.scores.of(backend, pairs)
         if (place := first_true(backend, ~backend.xp.isfinite(scores))) is not None:

@@ -34,7 +34,7 @@ class Tilt:
     def __call__(self, x: Floats, log_base: Floats) -> tuple[Floats, Floats]:
         """The log of the tilted density at x, and T there. T is not read where the base is 0."""
         t = np.where(log_base > -np.inf, self.statistics(x), 0)
-        return log_base + np.tensordot(self.theta, t, 1), t
+        return log_base + np.einsum("p,p...->...", self.theta, t), t
 
 
 @dataclass(frozen=True)

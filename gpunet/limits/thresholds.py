@@ -42,7 +42,7 @@ def binary_signal(difference: Floats, above: Floats, below: Floats) -> Floats:
 def quantile_grid(laws: Sequence[Law], tails: Floats) -> Floats:
     """The quantiles of the laws' continuous parts that leave out `tails` at either end."""
     found = [f(tails) for law in laws for part in law.parts for f in (part.ppf, part.isf)]
-    grid = np.unique(np.concatenate([np.empty(0), *found]))
+    grid: Floats = np.unique(np.concatenate([np.empty(0), *found]))
     return grid[np.isfinite(grid)]
 
 

@@ -28,6 +28,8 @@ from gpunet.statistics.features import Feature
 _BIN_TAILS = special.expit(-(np.linspace(0, 1, 3000) ** 2) * 24)
 # A variance that the outermost millionth of a law dominates is not one that a network shows.
 _FAR_OUT, _MOST_FROM_FAR_OUT = 1e-6, 0.5
+_ROUNDING = 1e-12
+_MOST_INTERLEAVED = 10
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,14 @@ class TwoLaws:
         if threshold is not None:
             return float(self._dichotomised(checked_threshold(threshold))[0])
         _, pooled, delta = self._binned
-        return self.n * float(np.sum(delta**2 / pooled))
+        terms, unshared = delta**2 / pooled, np.abs(delta) == pooled
+        changes = np.count_nonzero(np.diff(np.sign(delta[unshared])))
+        if changes > _MOST_INTERLEAVED and terms[unshared].sum() > terms.sum() / 2:
+            raise ValueError(
+                "these laws look like samples whose values seldom repeat, so each weight would "
+                "give away its sample: fit a law to each, or use predict, which takes samples"
+            )
+        return self.n * float(terms.sum())
 
     def best_threshold(self) -> BestThreshold:
         """The threshold that loses least."""
@@ -75,7 +84,8 @@ class TwoLaws:
         far_out = (below < _FAR_OUT) | (below - pooled > 1 - _FAR_OUT)
         if np.sum(pooled * y**2, where=far_out) > _MOST_FROM_FAR_OUT:
             return math.nan
-        return float(delta @ y)
+        contrast = float(delta @ y)
+        return contrast if abs(contrast) > _ROUNDING else 0.0
 
     @functools.cached_property
     def _binned(self) -> tuple[Floats, Floats, Floats]:

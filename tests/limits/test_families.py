@@ -114,6 +114,7 @@ def test_the_model_is_that_of_equation_3():
     [
         (stats.norm(), np.sin, (1 - math.exp(-2)) / 2),
         (stats.Normal(mu=1e3, sigma=0.01), lambda x: 100 * (x - 1e3), 1),
+        (stats.logistic(), lambda x: np.exp(x) / (1 + np.exp(x)), 1 / 12),
         (stats.cauchy(), np.arctan, math.pi**2 / 12),
         (stats.uniform(), lambda x: x > 0.3, 0.21),
         (stats.beta(0.5, 0.5), np.positive, 1 / 8),
@@ -191,7 +192,9 @@ def test_the_boundary_is_where_the_ratio_is_1():
     [
         ("exponential", {"tau": -1, "d": 1}, r"rate θ must lie in \(0, inf\)"),
         ("normal", {"tau": (1, 0), "d": (1, 0)}, r"must lie in \(-inf, 0\)"),
-        ("gamma", {"tau": (0, 1), "d": (0, 1)}, r"shape θ₁ must lie in \(0, inf\)"),
+        ("gamma", {"tau": (0, 1), "d": (0, 1)}, r"shape θ₁ must lie in \(0, 100000\)"),
+        ("exponential", {"tau": 1e200, "d": 1}, "beyond float64"),
+        (ExponentialFamily(np.log, stats.norm()), {"tau": 0, "shift": 1}, "is defined"),
         ("poisson", {"tau": 800, "d": 1}, r"must lie in \(-30, 20\)"),
         ("normal", {"tau": 1, "d": 1}, "takes 2 finite numbers"),
         ("exponential", {"d": 1}, "tau is None"),

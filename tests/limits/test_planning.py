@@ -143,6 +143,14 @@ def test_heavy_tails_have_no_prediction_but_their_ranks_do():
         limits.nodes_for_power(*both, Cycle())
 
 
+def test_samples_have_predictions_but_no_limit():
+    draws = np.random.default_rng(0).normal([[0.1], [-0.1]], size=(2, 50_000))
+    model = gn.WSBM(100, *map(laws.empirical, draws))
+    assert limits.predict(model, Cycle()).signal_to_noise == pytest.approx(0.99, rel=0.2)
+    with pytest.raises(ValueError, match="look like samples"):
+        limits.signal_to_noise(model)
+
+
 def test_plans_that_cannot_be_made():
     with pytest.raises(ValueError, match="sees no difference"):
         limits.nodes_for_power(stats.norm(0, 1), stats.norm(0, 2), Cycle())

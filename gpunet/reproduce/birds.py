@@ -1,0 +1,31 @@
+"""Table 1 of the first paper: three cycle statistics of a network of wild birds."""
+
+from gpunet.reproduce.experiment import Outcome, Row, Settings
+from gpunet.statistics.cycle import Cycle
+
+_NODES, _EDGES = 145, 2512
+_PRINTED = {
+    "T1": (Cycle(moments=1), 225.7204),
+    "T2": (Cycle(moments=2), 47.9405),
+    "T": (Cycle(moments=(1, 2)), 174.9434),
+}
+
+
+def table_1(settings: Settings) -> Outcome:
+    """The statistics of the user's copy of the network, beside the printed ones."""
+    birds = settings.birds
+    if birds is None:
+        raise ValueError("Table 1 needs the file aves-wildbird-network-5: name it with --birds")
+    if (len(birds.nodes), birds.edges) != (_NODES, _EDGES):
+        raise ValueError(
+            f"the network of Table 1, aves-wildbird-network-5, has {_NODES} nodes and {_EDGES:,} "
+            f"edges, and this one has {len(birds.nodes):,} and {birds.edges:,}: name that file, "
+            "or test this one with gpunet test"
+        )
+    computed = {name: float(statistic(birds)) for name, (statistic, _) in _PRINTED.items()}
+    rows: list[Row] = [
+        {"statistic": name, "computed": computed[name], "printed": printed}
+        for name, (_, printed) in _PRINTED.items()
+    ]
+    pairs = ("{statistic} = {computed:.4f} (printed: {printed})".format(**row) for row in rows)
+    return Outcome(rows, f"{', '.join(pairs)}.")
