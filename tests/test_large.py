@@ -55,7 +55,7 @@ def by_blocks(monkeypatch):
     return call
 
 
-@pytest.mark.parametrize("statistic", STATISTICS, ids=repr)
+@pytest.mark.parametrize("statistic", STATISTICS)
 def test_blocks_agree_with_whole_matrices(backend, by_blocks, statistic):
     a = symmetric(21, batch=(2,)) + np.diag([np.nan, np.inf, -1] * 7)
     given = backend.asarray(a.copy())
@@ -134,13 +134,13 @@ def test_bad_networks_get_the_same_message_at_any_size(backend, by_blocks, a, st
     assert str(blocked.value) == str(whole.value)
 
 
-@pytest.mark.parametrize("free", [2**21, 2**33], ids=["streamed", "copied once"])
+@pytest.mark.parametrize("free", [2**22, 2**33], ids=["streamed", "copied once"])
 def test_a_mapped_file_goes_through_any_backend(backend, tmp_path, monkeypatch, free):
-    monkeypatch.setattr(panels, "_BYTES_PER_COPY", 2**17 if free > 2**30 else 2**16)
+    monkeypatch.setattr(panels, "_BYTES_PER_COPY", 2**17)
     a = symmetric(610).astype(np.float32)
     np.save(tmp_path / "large.npy", a)
     mapped, cramped = np.load(tmp_path / "large.npy", mmap_mode="r"), with_free_bytes(backend, free)
-    found = gn.cycle_sum(mapped, [3, 4], backend=cramped if free > 2**30 else backend)
+    found = gn.cycle_sum(mapped, [3, 4], backend=cramped)
     assert type(found) is np.ndarray
     assert found == pytest.approx(plain_sums(a.astype(float)), rel=1e-12)
     value, pairs = gn.Cycle(3)(mapped, backend=cramped), a[np.triu_indices(610, 1)].astype(float)

@@ -6,7 +6,6 @@ squares are the pairs of such paths for j < i, at 2n³/3. A wide panel of U's co
 thin panels of rows go by.
 """
 
-import operator
 from collections.abc import Collection
 from functools import partial
 
@@ -19,6 +18,7 @@ from gpunet.cycles.residues import require_exact_room, unrounded_sums
 from gpunet.cycles.sums import is_accurate, log_sizes, typical_weight
 from gpunet_backends import Array
 from gpunet_backends.portable.dense import row_products
+from gpunet_backends.portable.panels import Side, masked_panel
 
 
 def block_sums(
@@ -50,14 +50,14 @@ def _terms(panels: Panels, squares: bool) -> dict[int, tuple[float, float]]:
             advance(len(columns) * len(rows) * columns.stop)
 
         for columns in wide:
-            upper = panels.panel(range(columns.stop), columns, operator.lt)
+            upper = panels.panel(range(columns.stop), columns, Side.ABOVE)
             block = partial(_block, panels, upper, columns, squares)
             found = panels.each(block, spans(columns.stop, panels.thin), partial(done, columns))
             totals += backend.to_host(backend.xp.sum(backend.xp.stack(found), axis=0))
             del upper, block
     if not squares:
         return {3: (totals[0], abs(totals[0]))}
-    retraced = float(sum(panels.over_rows(partial(_retraced, panels))))
+    retraced = panels.gathered(partial(_retraced, panels)).sum()
     triangles, pairs = totals / 2
     return {3: (triangles, abs(triangles)), 4: (pairs - retraced / 2, pairs + retraced / 2)}
 
@@ -67,10 +67,10 @@ def _block(panels: Panels, upper: Array, columns: range, squares: bool, rows: ra
     """Σ U ∘ G, and Σ G² for `squares`, over j < i with j among `rows` and i among `columns`."""
     backend, xp = panels.backend, panels.backend.xp
     reach, first = columns.stop if squares else rows.stop, max(0, rows.start - columns.start)
-    left = panels.panel(rows, range(reach), operator.ne if squares else operator.gt)
+    left = panels.panel(rows, range(reach), Side.BOTH if squares else Side.BELOW)
     paths = left @ upper[:reach, first:]
     if squares and rows.start >= columns.start:
-        paths = xp.triu(paths, k=1)
+        paths = masked_panel(backend, paths, 0, Side.ABOVE, 0.0, 0.0)
     factors = [upper[rows.start : rows.stop, first:], paths][: 1 + squares]
     return xp.stack(
         [xp.sum(row_products(backend, paths[None, ...], x[None, ...])) for x in factors]
@@ -84,14 +84,14 @@ def _retraced(panels: Panels, rows: range) -> Array:
     Running sums find it without a subtraction, which one dominant weight would spoil.
     """
     xp = panels.backend.xp
-    squared = panels.panel(rows, range(panels.n), operator.ne)
+    squared = panels.panel(rows, range(panels.n), Side.BOTH)
     squared *= squared
     before = xp.cumulative_sum(squared, axis=1)[None, :, rows.start : -1]
-    later = xp.triu(squared[:, rows.start + 1 :])[None, ...]
-    return xp.sum(row_products(panels.backend, before, later))
+    later = masked_panel(panels.backend, squared[:, rows.start :], 0, Side.ABOVE, 0.0, 0.0)
+    return xp.sum(row_products(panels.backend, before, later[None, :, 1:]))
 
 
 def _typical(panels: Panels) -> float:
     xp, n = panels.backend.xp, panels.n
-    logs = panels.over_rows(lambda rows: log_sizes(xp, panels.panel(rows, range(n), operator.ne)))
+    logs = panels.over_rows(lambda rows: log_sizes(xp, panels.panel(rows, range(n), Side.BOTH)))
     return float(typical_weight(xp, xp.sum(xp.stack(logs), axis=0), n))

@@ -6,18 +6,18 @@ Its checks, its feature and its centring are all applied to each panel as it is 
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpunet.cycles.evaluation import progress
 from gpunet.matrices import first_true, not_finite, not_symmetric, rounding_of
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.memory import require_memory
-from gpunet_backends.portable.dense import row_products
+from gpunet_backends.portable.panels import Side, masked_panel, panel_sums, survey_panel
 
 R = TypeVar("R")
 
@@ -56,6 +56,8 @@ class Panels:
     """Whether the array's two triangles differ by rounding."""
     maps: tuple[Callable[[Array], Array], ...] = ()
     """Elementwise functions from the weights to the values, applied in turn."""
+    shift: float = 0.0
+    """What is then subtracted."""
 
     @classmethod
     def checked(cls, a: Array, backend: Backend, place: tuple[int, ...] = ()) -> Self:
@@ -63,9 +65,9 @@ class Panels:
         n, home = a.shape[0], backend_of(a)
         rounding = rounding_of(home, a)
         panels = cls(backend, a, *_sizes(backend, n))
-        if home.xp is not backend.xp and 2 * 8 * n * n < backend.free_bytes():
+        if home.xp is not backend.xp and 2 * 8 * n * n < backend.free_bytes():  # copy it only once
             panels = cls(backend, panels._fetched(range(n), range(n)), *_sizes(backend, n))
-        found = panels.over_rows(lambda rows: panels._survey(rows, place))
+        found = panels._surveys(place)
         lowest, highest = min(s.lowest for s in found), max(s.highest for s in found)
         gap, (i, j) = max((s.gap, s.widest) for s in found)
         if gap > rounding * max(highest, -lowest):
@@ -83,34 +85,34 @@ class Panels:
 
     def mapped(self, function: Callable[[Array], Array]) -> Self:
         """An elementwise function of the values, which must raise if it is not finite."""
-        xp, panels = self.backend.xp, replace(self, maps=(*self.maps, function))
+        xp, panels = self.backend.xp, self._then(function)
 
-        def extremes(rows: range) -> tuple[float, float]:
-            values = panels.filled(rows, range(rows.stop))
-            return float(xp.min(values)), float(xp.max(values))
+        def extremes(rows: range) -> Array:
+            values = panels._values(rows, range(rows.stop))
+            return xp.stack([-xp.min(values), xp.max(values)])
 
-        lowest, highest = zip(*self.over_rows(extremes), strict=True)
-        return replace(panels, lowest=min(lowest), highest=max(highest))
+        lowest, highest = self.gathered(extremes).max(axis=0) * [-1, 1]
+        return replace(panels, lowest=float(lowest), highest=float(highest))
 
     def centred(self) -> tuple[Self, float]:
         """Values that are not constant, less their mean and in some unit; and their deviation."""
-        xp, panels = self.backend.xp, self
+        n, panels = self.n, self
         if not 2.0**-100 < self.size < 2.0**100:  # so that four of them multiply in range
-            panels = self._then(operator.truediv, self.size)
+            unit = 2.0 ** (math.frexp(self.size)[1] - 1)
+            panels = self._then(lambda x: x / unit)
+
+        def sums(shift: float, rows: range) -> Array:
+            return panel_sums(self.backend, panels._values(rows, range(rows.stop)), shift)
+
         # Many values' mean is near enough to that of all for the squares to keep their digits.
-        pivot = float(xp.mean(panels.filled(range(self.n)[-self.thin :], range(self.n))))
-        near = panels._then(operator.sub, pivot)
-
-        def sums(rows: range) -> Array:
-            x = near.panel(rows, range(rows.stop), operator.gt)[None, ...]
-            return xp.stack([xp.sum(x), xp.sum(row_products(self.backend, x, x))])
-
-        totals = self.backend.to_host(xp.sum(xp.stack(self.over_rows(sums)), axis=0))
-        rest, second = map(float, totals / math.comb(self.n, 2))
+        last = range(n)[-self.thin :]
+        pivot = float(sums(0.0, last)[0]) / sum(last)
+        totals = self.gathered(functools.partial(sums, pivot)).sum(axis=0)
+        rest, second = map(float, totals / math.comb(n, 2))
         deviation = math.sqrt(second - rest**2)
         if abs(pivot) > 100 * deviation:  # one float cannot then hold the mean closely enough
-            return near._then(operator.sub, rest), deviation
-        return panels._then(operator.sub, pivot + rest), deviation
+            return replace(panels._then(lambda x: x - pivot), shift=rest), deviation
+        return replace(panels, shift=pivot + rest), deviation
 
     def whole(self) -> Array:
         """All the values, with a zero diagonal: (1, n, n)."""
@@ -118,25 +120,21 @@ class Panels:
         matrix = xp.empty((1, n, n), dtype=xp.float64, device=self.backend.device)
 
         def fill(rows: range) -> None:
-            matrix[0, rows.start : rows.stop, :] = self.panel(rows, range(n), operator.ne)
+            matrix[0, rows.start : rows.stop, :] = self.panel(rows, range(n), Side.BOTH)
 
         self.over_rows(fill)
         return matrix
 
-    def panel(self, rows: range, columns: range, keep: Any, elsewhere: float = 0.0) -> Array:
-        """A new float64 array of values. Among nodes in both ranges, only where ``keep(i, j)``."""
-        with np.errstate(all="ignore"):
-            x = self._weights(rows, columns)
-            if not all(isinstance(function, _Arithmetic) for function in self.maps):
-                x = self._masked(self._copy(x), rows, columns, operator.ne, self._any_weight)
-            for function in self.maps or [self._copy]:
-                x = function(x)
-        return self._masked(x, rows, columns, keep, elsewhere)
+    def panel(self, rows: range, columns: range, keep: Side) -> Array:
+        """A new float64 array of values. Among nodes in both ranges, 0 where they are not kept."""
+        offset = rows.start - columns.start
+        return masked_panel(
+            self.backend, self._values(rows, columns), offset, keep, self.shift, 0.0
+        )
 
-    def filled(self, rows: range, columns: range) -> Array:
-        """A panel with one of the other values on the diagonal."""
-        other = float(self.panel(range(1, 2), range(1), operator.ne)[0, 0])
-        return self.panel(rows, columns, operator.ne, other)
+    def gathered(self, work: Callable[[range], Array]) -> NDArray[np.float64]:
+        """`over_rows`, stacked and on the host."""
+        return self.backend.to_host(self.backend.xp.stack(self.over_rows(work)))
 
     def over_rows(self, work: Callable[[range], R]) -> list[R]:
         """`work` on the rows of each thin panel."""
@@ -160,16 +158,26 @@ class Panels:
                 keep(work(item))
         return results
 
-    def _survey(self, rows: range, place: tuple[int, ...]) -> _Survey:
+    def _surveys(self, place: tuple[int, ...]) -> list[_Survey]:
+        def quick(rows: range) -> Array:
+            before = range(rows.stop)
+            return survey_panel(
+                self.backend, self._weights(rows, before), self._weights(before, rows)
+            )
+
+        return [
+            _Survey(-float(found[1]), float(found[2]))
+            if found[0] == 0 and np.isfinite(found).all()
+            else self._close_survey(rows, place)
+            for rows, found in zip(spans(self.n, self.thin), self.gathered(quick), strict=True)
+        ]
+
+    def _close_survey(self, rows: range, place: tuple[int, ...]) -> _Survey:
+        """Find the entry that is not finite, or else the one furthest from its mirror image."""
         xp, columns = self.backend.xp, range(rows.stop)
         if not math.isfinite(self._any_weight):
             raise not_finite((*place, 1, 0), self._any_weight)
-        lower = self.panel(rows, columns, operator.ne, self._any_weight)
-        upper = self.panel(columns, rows, operator.ne, self._any_weight).mT
-        found = _Survey(float(xp.min(lower)), float(xp.max(lower)))
-        differs = xp.max(xp.astype(lower != upper, xp.int8))  # as a NaN does from itself
-        if math.isfinite(found.lowest) and math.isfinite(found.highest) and not differs:
-            return found
+        lower, upper = self._filled(rows, columns), self._filled(columns, rows).mT
         for side, order in ((lower, 1), (upper, -1)):
             if (at := first_true(self.backend, ~xp.isfinite(side))) is not None:
                 raise not_finite((*place, *(rows[at[0]], at[1])[::order]), float(side[at]))
@@ -183,11 +191,22 @@ class Panels:
     def _any_weight(self) -> float:
         return float(self._weights(range(1, 2), range(1))[0, 0])
 
-    def _then(self, operation: Callable[[Array, float], Array], number: float) -> Self:
-        return replace(self, maps=(*self.maps, _Arithmetic(operation, number)))
+    def _then(self, function: Callable[[Array], Array]) -> Self:
+        shifted = (lambda x: function(x - self.shift)) if self.shift else function
+        return replace(self, maps=(*self.maps, shifted), shift=0.0)
 
-    def _copy(self, x: Array) -> Array:
-        return self.backend.xp.asarray(x, copy=True)
+    @np.errstate(all="ignore")
+    def _values(self, rows: range, columns: range) -> Array:
+        """The values before the shift. Without maps, this may be a view of the array itself."""
+        x = self._filled(rows, columns) if self.maps else self._weights(rows, columns)
+        for function in self.maps:
+            x = function(x)
+        return x
+
+    def _filled(self, rows: range, columns: range) -> Array:
+        """The weights with one of them on the diagonal, so that a function sees nothing else."""
+        x, offset = self._weights(rows, columns), rows.start - columns.start
+        return masked_panel(self.backend, x, offset, Side.BOTH, 0.0, self._any_weight)
 
     def _weights(self, rows: range, columns: range) -> Array:
         xp = self.backend.xp
@@ -211,26 +230,6 @@ class Panels:
         backend.for_each(copy, pieces, lambda _: None)
         return x
 
-    def _masked(self, x: Array, rows: range, columns: range, keep: Any, elsewhere: float) -> Array:
-        xp = self.backend.xp
-        start, stop = max(rows.start, columns.start), min(rows.stop, columns.stop)
-        if start < stop:
-            square = tuple(slice(start - side.start, stop - side.start) for side in (rows, columns))
-            nodes = xp.arange(stop - start, dtype=xp.int32, device=self.backend.device)
-            x[square] = xp.where(keep(nodes[:, None], nodes), x[square], elsewhere)
-        return x
-
-
-@dataclass(frozen=True)
-class _Arithmetic:
-    """A map that, unlike a user's function, can be shown whatever is on the diagonal."""
-
-    operation: Callable[[Array, float], Array]
-    number: float
-
-    def __call__(self, x: Array) -> Array:
-        return self.operation(x, self.number)
-
 
 def spans(n: int, size: int) -> list[range]:
     """``range(n)`` in pieces, the last and costliest first so that workers finish together."""
@@ -240,11 +239,13 @@ def spans(n: int, size: int) -> list[range]:
 def _sizes(backend: Backend, n: int) -> tuple[int, int]:
     """The panels that keep products efficient, or else the largest that fit."""
     # A thin panel wastes less beyond the diagonal, but takes a GPU longer to read than to multiply.
-    thin = 1024 if backend.speed > 1 else min(max(96, n // 256 * 16), 480)
+    thin = (
+        1024 if backend.speed > 1 else min(max(96, n // max(24, 4 * backend.workers) // 8 * 8), 480)
+    )
     row_bytes = 8 * n * _THIN_PANELS * (backend.workers if backend.speed == 1 else 1)
     job, cure = f"reading {n:,} nodes by blocks", "free some memory, or pass a sparse matrix"
     require_memory(backend, 2 * _FEWEST_ROWS * row_bytes, job, cure)
     half = backend.free_bytes() // 2
     thin = max(_FEWEST_ROWS, min(thin, half // row_bytes // 8 * 8))
-    columns = min(n // _WIDE_SHARE + thin // 2, half // (8 * n * _THIN_PANELS // 2))
+    columns = min(max(n // _WIDE_SHARE + thin // 2, 2 * thin), half // (8 * n * _THIN_PANELS // 2))
     return thin, max(1, columns // thin) * thin

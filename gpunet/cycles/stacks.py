@@ -13,8 +13,8 @@ from gpunet.cycles.panels import Panels, moved
 from gpunet_backends import Array, Backend, backend_of, choose_backend
 from gpunet_backends.memory import in_parts, require_memory
 
-_LARGE = 600  # nodes, on a CPU
-_LARGE_ON_A_GPU = 2048
+_LARGE = 600  # nodes
+_LARGE_ON_A_GPU = 2048  # in a stack, whose networks would otherwise go all at once
 _CHECKS_BYTES_PER_ENTRY = 32
 
 
@@ -28,8 +28,9 @@ def backend_for(a: Array, choice: str | Backend | None, seconds: float) -> Backe
 
 def is_large(a: Array, backend: Backend) -> bool:
     """Whether to go by panels, which are written in place."""
-    least = _LARGE if backend.speed == 1 or backend_of(a).speed == 1 else _LARGE_ON_A_GPU
-    return a.shape[-1] >= least and bool(is_writeable_array(backend.asarray(np.zeros(1))))
+    stacked_on_a_gpu = a.ndim > 2 and backend_of(a).speed > 1
+    least = _LARGE_ON_A_GPU if stacked_on_a_gpu else _LARGE
+    return a.shape[-1] >= least and bool(is_writeable_array(backend.xp.empty(0)))
 
 
 def each_large(

@@ -1,21 +1,9 @@
 // Passes over stacks of float64 matrices. pairs: (count, size), the strict lower triangles row by
 // row. centres: (4, count), the scale, the mean, the mean of what that leaves, and Σ squares.
 // Must match portable/dense.py.
+#include "doubles.cuh"
 
 struct Strides { long long matrix, row, column; };
-
-__device__ __forceinline__ double warp_sum(double value) {
-  for (int step = 16; step; step >>= 1) value += __shfl_xor_sync(~0u, value, step);
-  return value;
-}
-
-__device__ double block_sum(double value, double* shared) {
-  value = warp_sum(value);
-  __syncthreads();
-  if (threadIdx.x % 32 == 0) shared[threadIdx.x / 32] = value;
-  __syncthreads();
-  return warp_sum(threadIdx.x % 32 < blockDim.x / 32 ? shared[threadIdx.x % 32] : 0.0);
-}
 
 // A warp to each row.
 extern "C" __global__ void row_products(const double* __restrict__ x, Strides xs,
@@ -36,7 +24,6 @@ extern "C" __global__ void row_products(const double* __restrict__ x, Strides xs
 // A thread block to each vector of pairs.
 extern "C" __global__ void find_centres(const double* __restrict__ pairs, long long size,
                                         double* centres) {
-  __shared__ double shared[32];
   __shared__ int largest;
   const double* x = pairs + blockIdx.x * size;
   if (threadIdx.x == 0) largest = 1 << 20;
@@ -54,15 +41,15 @@ extern "C" __global__ void find_centres(const double* __restrict__ pairs, long l
   double mean = 0, rest = 0, squares = 0;
 #pragma unroll 4
   for (long long at = threadIdx.x; at < size; at += blockDim.x) mean += x[at] * scale;
-  mean = block_sum(mean, shared) / size;
+  mean = block_sum(mean) / size;
 #pragma unroll 4
   for (long long at = threadIdx.x; at < size; at += blockDim.x) {
     const double centred = x[at] * scale - mean;
     rest += centred;
     squares += centred * centred;
   }
-  rest = block_sum(rest, shared) / size;
-  squares = block_sum(squares, shared) - size * rest * rest;
+  rest = block_sum(rest) / size;
+  squares = block_sum(squares) - size * rest * rest;
   const double found[4] = {scale, mean, rest, squares};
   if (threadIdx.x == 0)
     for (int k = 0; k < 4; ++k) centres[(long long)k * gridDim.x + blockIdx.x] = found[k];
