@@ -7,6 +7,7 @@ from .backends import available_backends as available_backends
 from .backends import get_backend as get_backend
 from .backends import register_backend as register_backend
 from .inference.asymptotic import asymptotic_test as asymptotic_test
+from .inference.community import community_test as community_test
 from .inference.permutation import permutation_test as permutation_test
 from .inference.power import power as power
 from .inference.tracy_widom import tracy_widom as tracy_widom

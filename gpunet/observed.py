@@ -54,7 +54,7 @@ class DenseNetwork:
         return bool(xp.any((self.pairs > xp.min(self.pairs)) & (self.pairs < xp.max(self.pairs))))
 
     def feature_matrix(self, feature: Feature) -> Any:
-        """The feature, up to its origin and unit, as a symmetric matrix on the host."""
+        """A symmetric host matrix of the weights, or of another feature up to origin and unit."""
         features = observed_features(feature, self.home, self.pairs)
         return self.home.to_host(matrices_of(self.home, features))
 

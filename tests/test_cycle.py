@@ -63,6 +63,7 @@ def test_centring_raw_sums_equals_brute_force(n, k, seed):
         ({"transform": "rank"}, stats.rankdata),
         ({"transform": "log1p", "moments": 2}, lambda x: np.log1p(x) ** 2),
         ({"transform": "standardise", "moments": 2}, lambda x: stats.zscore(x) ** 2),
+        ({"transform": "deviation"}, lambda x: abs(x - x.mean())),
         ({"transform": lambda x: x**0.5}, np.sqrt),
     ],
 )

@@ -72,7 +72,7 @@ def test_a_stack_equals_the_definition(backend):
 
 def test_the_verdict_is_the_same_on_every_backend(backend):
     a = network(contrast=0.6)
-    found, expected = degree_corrected_test(backend.asarray(a), rng=1), degree_corrected_test(a)
+    found, expected = degree_corrected_test(backend.asarray(a)), degree_corrected_test(a)
     assert found.statistic == pytest.approx(statistic(a), rel=1e-9)
     assert found.pvalue == pytest.approx(expected.pvalue, rel=1e-7)
 

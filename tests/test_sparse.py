@@ -13,6 +13,7 @@ FEATURES = [
     {"threshold": -0.5},
     {"transform": "rank", "moments": (1, 2)},
     {"transform": "standardise", "moments": 2},
+    {"transform": "deviation"},
     {"transform": lambda x: 2.0**x},
 ]
 

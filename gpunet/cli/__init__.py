@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 COMMANDS = {
     "test": "test a network file for communities",
     "align": "measure how well two network files agree",
-    "power": "simulate the power and size of the cycle tests",
+    "power": "simulate the power and size of tests",
     "limits": "find the detection limit, and the size that a study needs",
     "reproduce": "write the figures and tables of both papers",
     "study": "run a grid of simulations from a study file, here or on a cluster",

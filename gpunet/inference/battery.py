@@ -9,22 +9,23 @@ from gpunet.inference.ranking import Floats, combined_pvalue, evidence
 from gpunet.observed import Observed
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet.statistics.cycle import Cycle
-from gpunet.statistics.features import Feature
 from gpunet.statistics.spectral import Spectral
 from gpunet_backends import Backend
 
-# None of these depends on the unit or the origin of the weights. Each has its share of the level.
-READINGS = {
-    "weights": (Feature(transform="standardise"), 1.0),
-    "spread": (Feature((2,), transform="standardise"), 1.0),
-    "ranks": (Feature(transform="rank"), 0.5),
-}
-# Groups that differ add to the 4-cycles whichever way they differ, and to triangles with a sign.
-_SHARES: dict[str, tuple[Alternative, float]] = {
-    "triangles": ("two-sided", 1.0),
-    "squares": ("greater", 1.0),
-    "spectrum": ("greater", 1.0),
-}
+# Transforms that depend on neither the unit nor the origin of the weights, and their weights.
+READINGS = {"weights": ("standardise", 1.0), "spread": ("deviation", 1.0), "ranks": ("rank", 0.5)}
+
+
+def _members(transform: str) -> list[tuple[WeightStatistic, Alternative, float]]:
+    """A reading's statistics, with their sides and their weights in the sum.
+
+    Groups add to the 4-cycles whichever way they differ, and to the triangles with a sign.
+    """
+    return [
+        (Cycle(3, transform=transform), "two-sided", 1.0),
+        (Cycle(4, transform=transform), "greater", 1.0),
+        (Spectral(transform=transform), "greater", 2.0),
+    ]
 
 
 class Battery(NamedTuple):
@@ -41,23 +42,19 @@ class Battery(NamedTuple):
 def run_battery(
     observed: Observed, n_resamples: int, seed: int, backend: str | Backend | None
 ) -> Battery:
-    """Rank the network among its shuffles by the weighted harmonic mean of several p-values."""
+    """Rank the network among its shuffles by a weighted sum of 1/√p over the statistics.
+
+    The root lets several fair results add up, and one strong result still decide alone.
+    """
     # With two values, every reading is the same network.
     readings = list(READINGS) if observed.has_three_values() else ["weights"]
-    statistics = [t for name in readings for t in _statistics(READINGS[name][0])]
+    members = [(name, *member) for name in readings for member in _members(READINGS[name][0])]
+    statistics = [statistic for _, statistic, _, _ in members]
     check_shuffling(statistics, n_resamples)
     values, chosen = shuffled_values(observed, statistics, n_resamples, seed, backend, "fast")
 
-    found = np.zeros((len(readings), len(values)))
-    for column, statistic in enumerate(statistics):
-        reading, kind = divmod(column, len(_SHARES))
-        side, share = list(_SHARES.values())[kind]
-        share *= READINGS[readings[reading]][1]
-        found[reading] += share * evidence(values[:, column], statistic, side, "fast")
-    total = found.sum(axis=0)
-    return Battery(combined_pvalue(total), np.log10(total), readings[found[:, 0].argmax()], chosen.name)
-
-
-def _statistics(feature: Feature) -> list[WeightStatistic]:
-    options = {"moments": feature.moments, "transform": feature.transform}
-    return [Cycle(3, **options), Cycle(4, **options), Spectral(**options)]
+    found = {name: np.zeros(len(values)) for name in readings}
+    for column, (name, statistic, side, weight) in zip(values.T, members, strict=True):
+        found[name] += READINGS[name][1] * weight * evidence(column, statistic, side, "fast") ** 0.5
+    total, best = np.sum(list(found.values()), axis=0), max(found, key=lambda name: found[name][0])
+    return Battery(combined_pvalue(total), np.log10(total), best, chosen.name)

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from gpunet.inference.strength_trend import strength_trend
 from gpunet.readers import as_weights
-from gpunet.seeds import Rng
 from gpunet.statistics.one_network import OneNetwork, one_network
 from gpunet.statistics.pair_values import PairValues, outer_triangles, row_sums
 from gpunet.statistics.strength_fit import fit_strengths, product_with_sums
@@ -36,11 +35,8 @@ class DegreeCorrectedResult:
     """Why the question was not answered, as a clause that can follow "because"."""
 
 
-def degree_corrected_test(weights: Any, *, rng: Rng = None) -> DegreeCorrectedResult:
-    """Test one network, dense or sparse, against independent weights with mean θᵢθⱼ.
-
-    The test draws no random numbers, so the result is the same for every `rng`.
-    """
+def degree_corrected_test(weights: Any) -> DegreeCorrectedResult:
+    """Test one network, dense or sparse, against independent weights with mean θᵢθⱼ."""
     network = one_network(as_weights(weights))
     if reason := _obstacle(network):
         return DegreeCorrectedResult(declined=reason)

@@ -64,10 +64,17 @@ def feature_tables(
     return None
 
 
-def exact_units(mean: float, deviation: float) -> tuple[float, float]:
-    """A centre and a unit, near these, in which float16 holds small counts exactly."""
-    unit = 2.0 ** round(math.log2(deviation))
-    return round(mean / unit * 128) / 128 * unit, unit
+def exact_units(values: Floats, mean: float, deviation: float) -> tuple[float, float]:
+    """A centre and a unit, near `mean` and `deviation`, in which discrete values have few bits.
+
+    Binary weights and small counts, in any unit, are then exact in float16, and so are their
+    products' sums in float32. Otherwise equal weights' equal rounding errors would pile up.
+    """
+    ordered = np.sort(values, axis=None)
+    origin, gaps = ordered[len(ordered) // 2], np.diff(ordered)
+    step = gaps[gaps > deviation / 1024].min(initial=np.inf)
+    unit = step * 2.0 ** round(math.log2(deviation / step)) if step < np.inf else deviation
+    return origin + round((mean - origin) / unit * 128) / 128 * unit, unit
 
 
 def _scores(
@@ -86,7 +93,9 @@ def _scores(
     mean, deviation = _pooled(y / scale, shares)
     if deviation == 0:
         return None
-    centre, unit = exact_units(mean if positions is typical else y[0, 0] / scale, deviation)
+    centre, unit = exact_units(
+        y / scale, mean if positions is typical else y[0, 0] / scale, deviation
+    )
     return lambda x: (feature.powers(np, feature.transformed(np, x), size) / scale - centre) / unit
 
 

@@ -35,7 +35,7 @@ def shuffles_of(pairs: NDArray[np.float64], seed: int) -> Ensemble:
         if np.ptp(values) == 0:
             return None
         values = values / power_of_two(np, np.abs(values).max())
-        centre, unit = exact_units(values.mean(), values.std())
+        centre, unit = exact_units(values, values.mean(), values.std())
         return Standardised(replace(source, values=(values - centre) / unit))
 
     return Ensemble(source.n, lambda backend, some: weights(backend, source, some), standardised)

@@ -63,8 +63,9 @@ class SparseNetwork:
         return bool(np.any(self.weights != self.weights[:1]))
 
     def feature_matrix(self, feature: Feature) -> Any:
-        """The feature, up to its origin and unit, as a symmetric matrix on the host."""
-        return self._symmetric(self.i, self.j, self._features(feature))
+        """A symmetric host matrix of the weights, or of another feature up to origin and unit."""
+        values = self._features(feature)
+        return self._symmetric(self.i, self.j, self.weights if feature == Feature() else values)
 
     def _evaluator(
         self, statistics: Sequence[Callable[..., Any]], precision: str
@@ -78,7 +79,8 @@ class SparseNetwork:
             degrees = np.bincount(i, minlength=self.n) + np.bincount(j, minlength=self.n)
             name = np.argsort(np.argsort(degrees, kind="stable"))
             y = self._symmetric(name[i], name[j], np.arange(len(i)))
-            edge, found = y.data, {}
+            edge = y.data
+            found: dict[WeightStatistic, float] = {}
             for group in groups:
                 y.data = features[group[0].feature][edge]
                 found.update(zip(group, of_sparse_features(group, y, precision), strict=True))
@@ -148,5 +150,6 @@ def _standardised(x: Floats, counts: Floats) -> Floats:
 _WITH_COUNTS: dict[object, Callable[[Floats, Floats], Floats]] = {
     "rank": _mid_ranks,
     "standardise": _standardised,
+    "deviation": lambda x, counts: np.abs(_standardised(x, counts)),
 }
 """The transforms that depend on all the pairs, for values that stand for `counts` pairs each."""

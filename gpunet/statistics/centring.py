@@ -13,9 +13,8 @@ from gpunet_backends import Array, Backend
 from gpunet_backends.portable.cycles import FusedSums, RawSums
 
 # A weight's relative rounding error has a deviation of 0.22 eps, and a triangle has three.
-# Bounds allow six such deviations.
-_TRIANGLE_ERROR = 6 * math.sqrt(3) * 0.22
-_FLOAT32_ROUNDOFF = 2.0**-24
+# Bounds allow four such deviations, and ensembles keep a further margin.
+_TRIANGLE_ERROR = 4 * math.sqrt(3) * 0.22
 
 
 def centred_cycles(
@@ -31,8 +30,8 @@ def centred_cycles(
     error = found.roundoff * sum(xp.abs(term) for term in terms)
     if k == 3:
         error += _TRIANGLE_ERROR * eps * xp.sqrt(s.triangle_terms2)
-    else:  # beside a huge weight, a float32 sum can lose each of the n small terms in turn
-        error += n * min(found.roundoff, _FLOAT32_ROUNDOFF) * s.weights4 / 2
+    else:
+        error += found.absorption * s.weights4
     # Far from zero, the weights' rounding is no longer small beside their spread.
     return total, variance, xp.where(mean**2 < variance, error, xp.inf)
 

@@ -10,7 +10,7 @@ from gpunet_backends import Array
 
 Transform: TypeAlias = str | Callable[[Array], Array] | None
 
-TRANSFORMS = ("rank", "log1p", "standardise")
+TRANSFORMS = ("rank", "log1p", "standardise", "deviation")
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Feature:
             return _mid_ranks(xp, x)
         if self.transform == "standardise":
             return standardised(xp, x)
+        if self.transform == "deviation":
+            return xp.abs(standardised(xp, x))
         if self.transform == "log1p":
             return xp.log1p(x)
         if callable(self.transform):

@@ -18,13 +18,14 @@ from gpunet_backends.cpu.sources import HostSource, fill_lower, mirror, on_host
 from gpunet_backends.portable.cycles import SQUARE_SUMS, TRIANGLE_SUMS, FusedSums, RawSums
 from gpunet_backends.portable.sources import Source
 
-_ROUNDOFF = 3e-7
+# Measured on sparse, binary and heavy-tailed weights. BLAS sums in blocks, so n does not enter.
+_ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
 
 
 def fused_sums(backend: Backend, source: Source, replicates: Array, squares: bool) -> FusedSums:
     sums = np.zeros((len(replicates), SQUARE_SUMS if squares else TRIANGLE_SUMS))
     _all_sums(on_host(source), replicates, padded_matrix(source.n), _panel_rows(source.n), sums)
-    return FusedSums(RawSums(*sums.T.copy()), _ROUNDOFF)
+    return FusedSums(RawSums(*sums.T.copy()), _ROUNDOFF, _ABSORPTION)
 
 
 def padded_matrix(n: int) -> NDArray[float32]:
@@ -107,15 +108,16 @@ def _add_square_terms(
 ) -> None:
     for row in range(len(overlaps)):
         i = uint64(top + row)
-        terms = terms2 = y3 = y4 = g2 = gr = float32(0)
-        r, energy = strengths[i], 0.0
-        for j in range(matrix.shape[1]):  # in float32, equal weights' roundings would pile up
+        # Three sums cancel almost wholly. In float32, equal weights' roundings would pile up.
+        energy = y4 = g2 = 0.0
+        terms, terms2, y3, gr, r = float32(0), float32(0), float32(0), float32(0), strengths[i]
+        for j in range(matrix.shape[1]):
             energy += np.float64(matrix[i, j]) ** 2
         for j in range(i):
             y, g = matrix[i, j], overlaps[row, j]
             terms, terms2 = terms + y * g, terms2 + (y * g) * (y * g)
-            y3, y4 = y3 + y * y * y, y4 + (y * y) * (y * y)
-            g2, gr = g2 + g * g, gr + g * (r + strengths[j])
-        found = terms / 3, terms2 / 1, y3 / 1, y4 / 1, energy**2, energy * r, g2 / 1, gr / 1
+            y3, gr = y3 + y * y * y, gr + g * (r + strengths[j])
+            y4, g2 = y4 + np.float64(y) ** 4, g2 + np.float64(g) ** 2
+        found = terms / 3, terms2 / 3, y3 / 1, y4, energy**2, energy * r, g2, gr / 1
         for s in range(8):
             sums[3 + s] += found[s]

@@ -31,7 +31,7 @@ def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance:
 
 
 def _rows(matrix: Any) -> Sparse:
-    data = np.require(matrix.data, float, "CW")
+    data = np.require(matrix.data, float, ["C", "W"])
     return Sparse(matrix.indptr.astype(uint64), matrix.indices.astype(uint32), data)
 
 

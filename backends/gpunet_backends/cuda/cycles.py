@@ -16,6 +16,7 @@ _STAGES_BYTES = 3 * 8 * BLOCK_BYTES
 
 # Tensor cores truncate. Resident products add up to 26 steps on them; tiled ones with squares, 2.
 _RESIDENT_ROUNDOFF, _TILED_ROUNDOFF = 4e-6, 6e-7
+_LOST_TERM = 3e-8  # the share of a sum that each further term can lose
 
 
 def _resident_kernel(kind: int, squares: bool) -> Kernel:
@@ -54,12 +55,12 @@ def fused_sums(backend: Backend, source: Source, replicates: Array, squares: boo
             replicates,
             placed.stored_bytes,
         )
-        return FusedSums(RawSums(*sums.T), _TILED_ROUNDOFF)
+        return FusedSums(RawSums(*sums.T), _TILED_ROUNDOFF, (32 + source.n / 32) * _LOST_TERM)
     sums = backend.xp.empty((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(replicates)))
     batch = placed.batch(replicates, teams.team_bytes)
     kernel = _resident_kernel(placed.kind, squares)
     teams.launch(gpu, kernel, len(replicates), placed.argument, batch, sums)
-    return FusedSums(RawSums(*sums), _RESIDENT_ROUNDOFF)
+    return FusedSums(RawSums(*sums), _RESIDENT_ROUNDOFF, source.n * _LOST_TERM)
 
 
 def _tiled(

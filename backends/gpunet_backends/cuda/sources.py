@@ -1,7 +1,7 @@
 """Sources as the structs of ``sources.cuh``, and replicates written to device memory."""
 
-import functools
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -82,11 +82,15 @@ def on_device(source: Source, *, exact: bool = False) -> DeviceSource:
     """The source on the current GPU, with values in float64 if `exact`."""
     import cupy
 
-    return _on_device(source, exact, cupy.cuda.Device().id)
+    placed, key = _placed.setdefault(source, {}), (exact, cupy.cuda.Device().id)
+    return placed.get(key) or placed.setdefault(key, _place(source, exact))
 
 
-@functools.lru_cache(maxsize=16)
-def _on_device(source: Source, exact: bool, device: int) -> DeviceSource:
+# Kernels hold bare pointers into these arrays, so they live exactly as long as their source.
+_placed: WeakKeyDictionary[Source, dict[tuple[bool, int], DeviceSource]] = WeakKeyDictionary()
+
+
+def _place(source: Source, exact: bool) -> DeviceSource:
     import cupy
 
     arrays: list[Array] = []

@@ -1,7 +1,5 @@
 """`portable.spectrum` by the Lanczos method, one matrix to a team of warps."""
 
-import functools
-
 import numpy as np
 
 from gpunet_backends.backend import Array, Backend
@@ -32,7 +30,7 @@ def top_eigenvalue(backend: Backend, b: Array) -> Array:
     if shared_bytes > gpu.shared_bytes:
         return portable.top_eigenvalue.portable(backend, b)
     b, top = xp.ascontiguousarray(b), xp.empty(count)
-    arguments = b, np.int32(n), _limits(n, portable.EXACT_TOLERANCE), top
+    arguments = b, np.int32(n), *_limits(n, portable.EXACT_TOLERANCE), top
     threads = min(1024, 32 * block_rows(n))
     gpu.load(_DENSE)((count,), (threads,), arguments, shared_mem=shared_bytes)
     return portable.with_failures_redone(backend, b, top)
@@ -57,14 +55,14 @@ def fused_spectrum(
 
     def resident(teams: Teams) -> Array:
         out = xp.empty((len(replicates), 4))
-        arguments = placed.argument, placed.batch(replicates, teams.team_bytes), limits, out
+        arguments = placed.argument, placed.batch(replicates, teams.team_bytes), *limits, out
         teams = teams._replace(warps=min(teams.warps, rows))  # a warp to each row is all it can use
         teams.launch(gpu, _resident_kernel(placed.kind), len(replicates), *arguments)
         return out
 
     def stored(part: Array) -> Array:
         out = xp.empty((len(part), 4))
-        arguments = placed.store(gpu, part), np.int32(n), limits, out
+        arguments = placed.store(gpu, part), np.int32(n), *limits, out
         warps = -(-rows // -(-rows // 32))
         gpu.load(_STORED)((len(part),), (32 * warps,), arguments, shared_mem=4 * scratch_words)
         return out
@@ -77,20 +75,12 @@ def _lanczos_entries(n: int, padded: int) -> int:
     return 3 * padded + 2 * portable.step_limits(n)[1] + 64
 
 
-def _limits(n: int, tolerance: float) -> Array:
-    """The ``Limits`` struct of ``lanczos.cuh``."""
+def _limits(n: int, tolerance: float) -> tuple[Array, Array]:
+    """The start vector, and the ``Limits`` struct of ``lanczos.cuh``."""
     import cupy
 
     first_check, most_steps = portable.step_limits(n)
-    return struct(
-        _start_vector(n, cupy.cuda.Device().id),
+    return cupy.asarray(portable.start_vector(n)), struct(
         np.array([tolerance, portable.proof_size(n)]),
         np.array([first_check, portable.CHECK_EVERY, most_steps], np.int32),
     )
-
-
-@functools.lru_cache(maxsize=64)
-def _start_vector(n: int, device: int) -> Array:
-    import cupy
-
-    return cupy.asarray(portable.start_vector(n), blocking=True)

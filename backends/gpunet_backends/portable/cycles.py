@@ -21,7 +21,7 @@ class RawSums(NamedTuple):
     weights2: Array  # Σ y²
     strengths2: Array  # Σ r²
     triangles: Array  # Σ y G / 3
-    triangle_terms2: Array  # Σ (y G)², or a like sum that meets each triangle at least once
+    triangle_terms2: Array  # Σ (y G)² / 3, or a like sum that meets each triangle once
     weights3: Array = None  # Σ y³
     weights4: Array = None  # Σ y⁴
     energies2: Array = None  # Σ d²
@@ -35,6 +35,8 @@ class FusedSums(NamedTuple):
 
     sums: RawSums
     roundoff: float
+    absorption: float = 0.0
+    """Beside a huge weight, sums lose small terms: a 4-cycle sum may err by this times Σ y⁴."""
 
 
 @primitive
@@ -65,7 +67,7 @@ def fused_sums(backend: Backend, source: Source, replicates: Array, squares: boo
         y = weights(backend, source, part)
         overlap, r, d = y @ y, xp.sum(y, axis=2), xp.sum(y * y, axis=2)
         sums = [over_pairs(y), over_pairs(y * y), xp.sum(r * r, axis=1)]
-        sums += [over_pairs(y * overlap) / 3, over_pairs((y * overlap) ** 2)]
+        sums += [over_pairs(y * overlap) / 3, over_pairs((y * overlap) ** 2) / 3]
         if squares:
             sums += [over_pairs(y**3), over_pairs(y**4), xp.sum(d * d, axis=1)]
             sums += [xp.sum(r * d, axis=1), over_pairs(overlap**2)]

@@ -8,6 +8,7 @@ a share with chance under `MISS_CHANCE`. That bound is met only by an eigenvalue
 chance of missing one further out falls geometrically with the distance.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class RawSpectrum(NamedTuple):
     peak: Array  # max |y|
 
 
+@functools.lru_cache(maxsize=8)
 def start_vector(n: int) -> NDArray[np.float64]:
     """A unit vector with no structure, so that no network's symmetry hides an eigenvector."""
     zero = np.zeros(n, np.uint64)

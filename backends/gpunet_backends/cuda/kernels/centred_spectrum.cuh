@@ -4,8 +4,8 @@
 #include "lanczos.cuh"
 
 template <class Memory>
-__device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, const Limits& limits,
-                                                 float* scratch, double* out) {
+__device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, const double* start,
+                                                 const Limits& limits, float* scratch, double* out) {
   const int rows = block_rows(n), padded = 32 * rows;
   __half* halves = (__half*)scratch;
   float* slots = scratch + padded;
@@ -29,7 +29,7 @@ __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, co
   // Each entry of the vector is the sum of two float16, scaled clear of the subnormal range.
   constexpr float SCALE = 4096;
   const __half* my_term = halves + lane() / 4 % 2 * padded + lane() % 4 * 2;
-  const float top = lanczos(n, padded, limits, slots + 128, [&](const float* v, float* w) {
+  const float top = lanczos(n, padded, start, limits, slots + 128, [&](const float* v, float* w) {
     float part = 0;
     for (int i = threadIdx.x; i < padded; i += blockDim.x) {
       const __half leading = __float2half(v[i] * SCALE);

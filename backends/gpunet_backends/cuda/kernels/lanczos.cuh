@@ -3,7 +3,6 @@
 #include "team.cuh"
 
 struct Limits {
-  const double* start;  // the start vector
   double tolerance, proof;  // converged when the squared polynomials add up to `proof`
   int first_check, check_every, most_steps;
 };
@@ -43,13 +42,13 @@ __device__ bool nothing_above(const T* alphas, const T* betas, int steps, T x, T
 // t, t + blockDim.x, ... of each vector. `scratch` has 3 * padded + 2 * most_steps + 64 entries.
 // Returns NaN if the steps run out.
 template <class T, class Multiply>
-__device__ __forceinline__ T lanczos(int n, int padded, const Limits& limits, T* scratch,
-                                     const Multiply& multiply) {
+__device__ __forceinline__ T lanczos(int n, int padded, const double* start, const Limits& limits,
+                                     T* scratch, const Multiply& multiply) {
   T *v = scratch, *before = v + padded, *w = before + padded, *slots = w + padded;
   T *alphas = slots + 64, *betas = alphas + limits.most_steps;
   const T tolerance = limits.tolerance, epsilon = sizeof(T) == 4 ? 1e-7 : 2e-16;
   for (int i = threadIdx.x; i < padded; i += blockDim.x)
-    v[i] = i < n ? limits.start[i] : 0, before[i] = 0;
+    v[i] = i < n ? start[i] : 0, before[i] = 0;
 
   T beta = 0, low = 0, high = 0;
   for (int steps = 1, check = limits.first_check; steps <= limits.most_steps; ++steps) {

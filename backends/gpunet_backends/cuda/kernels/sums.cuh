@@ -36,7 +36,7 @@ struct Sums {
 #pragma unroll
     for (int s = 0; s < SUMS; ++s) {
       const float total = warp_sum(of[s]);
-      if (lane() == s) mine = SQUARES && s == TRIANGLES ? total / 3 : total;
+      if (lane() == s) mine = SQUARES && (s == TRIANGLES || s == TRIANGLE_TERMS2) ? total / 3 : total;
     }
     return mine;
   }
