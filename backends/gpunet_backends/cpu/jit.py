@@ -11,11 +11,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 _FAST_MATH = {"reassoc", "contract", "nsz"}
+# Each caller optimises its callees again, and may order their sums anew. Unless it keeps its own
+# copies, the first that a process loads serves all, and the last bits depend on what was cached.
+_OWN_COPIES = {"forceinline": True}
 
 
 def kernel(function: F) -> F:
     """Compile on first use, cache on disk, and run without the GIL."""
-    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH)
+    jit = partial(numba.njit, nogil=True, error_model="numpy", fastmath=_FAST_MATH, **_OWN_COPIES)
     try:
         return cast(F, jit(cache=True)(function))
     except RuntimeError:  # neither the package's folder nor the home can be written
@@ -37,5 +40,5 @@ def by_type(kernels: dict[type, Any]) -> Callable[..., None]:
         chosen = kernels[types[0].instance_class]
         return lambda *arguments: chosen(*arguments)
 
-    overload(dispatch, strict=False)(compiled)
+    overload(dispatch, strict=False, jit_options=_OWN_COPIES)(compiled)
     return dispatch
