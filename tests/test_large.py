@@ -157,6 +157,20 @@ def test_small_arrays_also_return_to_their_namespace(backend):
     np.testing.assert_allclose(backend.to_host(back), there)
 
 
+def test_auto_stays_on_the_host_when_the_device_is_too_small(monkeypatch):
+    small = with_free_bytes(gn.get_backend("strict"), 10**6)
+
+    def choose(choice, *, seconds):
+        return choice or (small if seconds else gn.get_backend("numpy"))
+
+    a = symmetric(1000)
+    expected = gn.Cycle(5)(a, backend="numpy")
+    monkeypatch.setattr(stacks, "choose_backend", choose)
+    assert gn.Cycle(5)(a) == pytest.approx(expected)
+    with pytest.raises(MemoryError, match="the strict backend has"):
+        gn.Cycle(5)(a, backend=small)
+
+
 def test_no_temporary_is_as_large_as_the_matrix(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
     a, group = symmetric(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]

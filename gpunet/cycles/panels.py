@@ -238,14 +238,13 @@ def spans(n: int, size: int) -> list[range]:
 
 def _sizes(backend: Backend, n: int) -> tuple[int, int]:
     """The panels that keep products efficient, or else the largest that fit."""
-    # A thin panel wastes less beyond the diagonal, but takes a GPU longer to read than to multiply.
-    thin = (
-        1024 if backend.speed > 1 else min(max(96, n // max(24, 4 * backend.workers) // 8 * 8), 480)
-    )
-    row_bytes = 8 * n * _THIN_PANELS * (backend.workers if backend.speed == 1 else 1)
+    # Thin panels waste less beyond the diagonal and spread over more cores, but a GPU needs rows.
+    at_once = backend.workers if backend.speed == 1 else 1
+    thin = min(max(96, n // max(24, 4 * at_once)), 480) if backend.speed == 1 else 1024
+    row_bytes = 8 * n * _THIN_PANELS * at_once
     job, cure = f"reading {n:,} nodes by blocks", "free some memory, or pass a sparse matrix"
     require_memory(backend, 2 * _FEWEST_ROWS * row_bytes, job, cure)
     half = backend.free_bytes() // 2
-    thin = max(_FEWEST_ROWS, min(thin, half // row_bytes // 8 * 8))
+    thin = max(_FEWEST_ROWS, min(thin, half // row_bytes) // 8 * 8)
     columns = min(max(n // _WIDE_SHARE + thin // 2, 2 * thin), half // (8 * n * _THIN_PANELS // 2))
     return thin, max(1, columns // thin) * thin

@@ -18,19 +18,32 @@ _LARGE_ON_A_GPU = 2048  # in a stack, whose networks would otherwise go all at o
 _CHECKS_BYTES_PER_ENTRY = 32
 
 
-def backend_for(a: Array, choice: str | Backend | None, seconds: float) -> Backend:
-    """The backend for networks that each take a core `seconds`. Only host arrays move unasked."""
+def backend_for(
+    a: Array, choice: str | Backend | None, seconds: float, check_room: Callable[[Backend], None]
+) -> Backend:
+    """The backend, with room, for networks that each take a core `seconds`.
+
+    Only host arrays move unasked, and they stay if the GPU has too little memory.
+    """
     home = backend_of(a)
     if choice in (None, "auto") and home.name != "numpy":
-        return home
-    return choose_backend(choice, seconds=seconds * math.prod(a.shape[:-2]))
+        choice = home
+    backend = choose_backend(choice, seconds=seconds * math.prod(a.shape[:-2]))
+    try:
+        check_room(backend)
+    except MemoryError:
+        if (host := choose_backend(choice, seconds=0)) is backend:
+            raise
+        backend = host
+        check_room(backend)
+    return backend
 
 
-def is_large(a: Array, backend: Backend) -> bool:
+def is_large(a: Array) -> bool:
     """Whether to go by panels, which are written in place."""
     stacked_on_a_gpu = a.ndim > 2 and backend_of(a).speed > 1
     least = _LARGE_ON_A_GPU if stacked_on_a_gpu else _LARGE
-    return a.shape[-1] >= least and bool(is_writeable_array(backend.xp.empty(0)))
+    return a.shape[-1] >= least and bool(is_writeable_array(backend_of(a).xp.empty(0)))
 
 
 def each_large(
@@ -46,7 +59,7 @@ def each_large(
     return backend_of(a).asarray(values)
 
 
-def require_stack_room(a: Array, backend: Backend, each: int, what: str) -> None:
+def require_stack_room(a: Array, each: int, what: str, backend: Backend) -> None:
     """Refuse a stack whose pairs do not fit at home, or of which one does not fit on `backend`."""
     job = f"{what} on shape {tuple(a.shape)}"
     require_memory(backend, each, job, 'use fewer nodes, and on a large network no "rank"')

@@ -133,14 +133,14 @@ def observed_values(
     n, first = node_count(a), group[0]
     for statistic in group:
         statistic.check_size(n)
+    # Users' functions may know only NumPy, and ranks need all the weights at once.
     seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
-    chosen = backend_for(a, backend, seconds)  # users' functions may know only NumPy
-    if is_large(a, chosen) and first.transform != "rank":  # ranks need all the weights at once
-        first.check_room(group, chosen, n)
+    if is_large(a) and first.transform != "rank":
+        chosen = backend_for(a, backend, seconds, partial(first.check_room, group, n=n))
         return each_large(a, chosen, partial(_of_panels, group), len(group))
-    home, each = backend_of(a), first.bytes(group, n)
-    require_stack_room(a, chosen, each, repr(first))
-    features = observed_features(first.feature, home, checked_pairs(a))
+    each = first.bytes(group, n)
+    chosen = backend_for(a, backend, seconds, partial(require_stack_room, a, each, repr(first)))
+    features = observed_features(first.feature, backend_of(a), checked_pairs(a))
     return each_part(features, chosen, partial(of_features, group, chosen), each)
 
 

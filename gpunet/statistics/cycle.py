@@ -4,6 +4,7 @@ in Weighted Networks", Section 3."""
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -40,28 +41,15 @@ def cycle_sum(b: Any, k: int | Sequence[int], *, backend: str | Backend | None =
     n, lengths = node_count(b), [t.k for t in group]
     for t in group:
         t.check_size(n)
-    chosen = backend_for(b, backend, max(t.seconds(n) for t in group))
-    xp = chosen.xp
-
-    def of_matrices(stack: Array) -> Array:
-        sums = cycle_sums(chosen, stack, lengths)
-        return xp.stack([sums[length] for length in lengths], axis=1)
-
-    def of_panels(weights: Panels, _: object) -> list[float]:
-        if max(lengths) > LONGEST_TUNED:
-            return list(chosen.to_host(of_matrices(weights.whole()))[0])
-        sums = block_sums(weights, lengths)
-        return [sums[length] for length in lengths]
-
-    if is_large(b, chosen):
-        Cycle.check_room(group, chosen, n)
-        found = each_large(b, chosen, of_panels, len(lengths))
-    else:
-        each = Cycle.bytes(group, n)
-        require_stack_room(b, chosen, each, "cycle_sum")
-        found = each_part(
-            checked_pairs(b), chosen, lambda pairs: of_matrices(matrices_of(chosen, pairs)), each
+    seconds, each = max(t.seconds(n) for t in group), Cycle.bytes(group, n)
+    if is_large(b):
+        chosen = backend_for(b, backend, seconds, partial(Cycle.check_room, group, n=n))
+        found = each_large(
+            b, chosen, lambda weights, _: _large_sums(lengths, weights), len(lengths)
         )
+    else:
+        chosen = backend_for(b, backend, seconds, partial(require_stack_room, b, each, "cycle_sum"))
+        found = each_part(checked_pairs(b), chosen, partial(_sums_of_pairs, lengths, chosen), each)
     return found if np.ndim(k) else unwrapped(found[..., 0])
 
 
@@ -76,7 +64,7 @@ class Cycle(WeightStatistic):
 
     With ``moments=l`` this is the paper's T_{n,l}, and with ``moments=(1, 2)`` its T_n.
     `threshold` first replaces each weight by whether it is greater. `transform` first applies
-    ``"rank"``, ``"log1p"``, ``"standardise"`` or an elementwise function.
+    ``"rank"``, ``"log1p"``, ``"standardise"``, ``"deviation"`` or an elementwise function.
     """
 
     k: int = 3
@@ -162,3 +150,16 @@ def _cycles(k: Any) -> list[Cycle]:
 
 def _lengths(group: Sequence[Cycle]) -> list[int]:
     return sorted({t.k for t in group})
+
+
+def _sums_of_pairs(lengths: list[int], backend: Backend, pairs: Array) -> Array:
+    sums = cycle_sums(backend, matrices_of(backend, pairs), lengths)
+    return backend.xp.stack([sums[k] for k in lengths], axis=1)
+
+
+def _large_sums(lengths: list[int], weights: Panels) -> list[float]:
+    if max(lengths) <= LONGEST_TUNED:
+        sums = block_sums(weights, lengths)
+    else:
+        sums = {k: x[0] for k, x in cycle_sums(weights.backend, weights.whole(), lengths).items()}
+    return [float(sums[k]) for k in lengths]
