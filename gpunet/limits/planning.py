@@ -61,10 +61,11 @@ def nodes_for_power(
     """
     target = _Target(statistic, power, alpha, replicates, max_seconds, as_seed(rng), backend)
     laws, k = (as_law(within), as_law(between)), statistic.k
-    contrast = _finite(TwoLaws(k, *laws).contrast(statistic.feature), statistic)
+    contrast = TwoLaws(k, *laws).contrast(statistic.feature)
+    _finite(contrast.mean, statistic)
     sizes = range(k, _MOST_NODES)
     n = k + bisect.bisect_left(sizes, power, key=lambda n: cycle_power(contrast, n, k, alpha))
-    if n not in sizes:
+    if n not in sizes or contrast.mean == 0:
         raise ValueError(
             f"{statistic!r} sees no difference between these laws, so no n is enough: "
             "choose moments, a transform or a threshold on which they differ"

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from gpunet.limits.two_laws import TwoLaws
+from gpunet.limits.two_laws import Contrast, TwoLaws
 from gpunet.models.wsbm import WSBM
 from gpunet.simulation import Statistics, as_list
 from gpunet.statistics.cycle import Cycle, cycle_count
@@ -43,34 +43,35 @@ def predict(model: WSBM, statistic: Statistics, *, alpha: float = 0.05) -> Predi
     rows = []
     for cycle in cycles:
         setting = contrasts[cycle.feature], model.n, cycle.k
-        signal = model.n * contrasts[cycle.feature] ** 2
+        signal = model.n * contrasts[cycle.feature].mean ** 2
         rows.append((cycle_power(*setting, alpha), signal, *cycle_moments(*setting)))
     power, signal, mean, deviation = rows[0] if callable(statistic) else np.transpose(rows)
     return Prediction(power, signal, mean, deviation, alpha)
 
 
-def cycle_power(contrast: float, n: int, k: int, alpha: float) -> float:
+def cycle_power(contrast: Contrast, n: int, k: int, alpha: float) -> float:
     """The chance that a normal law with `cycle_moments` passes the two-sided critical value."""
     mean, deviation = cycle_moments(contrast, n, k)
     distances = np.array([mean, -mean]) + special.ndtri(alpha / 2)
     return float(special.ndtr(distances / max(deviation, 1e-100)).sum())
 
 
-def cycle_moments(contrast: float, n: int, k: int) -> tuple[float, float]:
-    """The mean and deviation of the k-cycle statistic, for weights of contrast · σᵢσⱼ plus noise.
+def cycle_moments(contrast: Contrast, n: int, k: int) -> tuple[float, float]:
+    """The mean and deviation of the k-cycle statistic, for weights of a signal σᵢσⱼ plus noise.
 
     Expand each cycle's product into signal and noise. Two cycles covary only through terms in
-    which their noisy edges are the same: all k, or j of them that form c separate paths.
+    which their noisy edges are the same: all k, or j of them that form c separate paths. The
+    gap between the two variances averages out along a path, and counts only around a whole cycle.
     """
-    signal = contrast**2
+    signal = contrast.mean**2
     noise = abs(1 - signal)
-    variance = noise**k
+    variance = abs(noise**k + contrast.variance**k)
     for j in range(1, k):
         for c in range(1, min(j, k - j) + 1):
             choices = k * math.comb(j - 1, c - 1) * math.comb(k - j - 1, c - 1) // c
             through = 2 ** (c - 1) * math.factorial(k - j - 1) * math.comb(n - j - c, k - j - c)
             variance += choices * through * noise**j * signal ** (k - j)
-    return math.sqrt(cycle_count(n, k)) * contrast**k, math.sqrt(variance)
+    return math.sqrt(cycle_count(n, k)) * contrast.mean**k, math.sqrt(variance)
 
 
 def checked_cycle(statistic: Any) -> Cycle:

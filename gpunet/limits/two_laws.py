@@ -8,7 +8,7 @@ of equation (3), and it needs no family.
 import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -30,6 +30,13 @@ _BIN_TAILS = special.expit(-(np.linspace(0, 1, 3000) ** 2) * 24)
 _FAR_OUT, _MOST_FROM_FAR_OUT = 1e-6, 0.5
 _ROUNDING = 1e-12
 _MOST_INTERLEAVED = 10
+
+
+class Contrast(NamedTuple):
+    """Half the gaps between a standardised feature's two means, and between its two variances."""
+
+    mean: float
+    variance: float
 
 
 @dataclass(frozen=True)
@@ -71,21 +78,22 @@ class TwoLaws:
         """The threshold that loses least."""
         return search(self._dichotomised, self.signal_to_noise(), [self.within, self.between])
 
-    def contrast(self, feature: Feature) -> float:
-        """Half the gap between the feature's two means, in deviations. NaN if tails rule them."""
+    def contrast(self, feature: Feature) -> Contrast:
+        """How the feature differs between the laws. NaN if its far tails rule its variance."""
         if feature.threshold is not None:
-            gap, above, below = self._sides(np.array([float(feature.threshold)]))
-            return math.copysign(math.sqrt(binary_signal(gap, above, below)[0]), gap[0])
+            (gap,), (above,), (below,) = self._sides(np.array([float(feature.threshold)]))
+            spread = float(above * below) or math.inf
+            return Contrast(float(gap) / math.sqrt(spread), float(gap * (below - above)) / spread)
         x, pooled, delta = self._binned
         y = _under(pooled, feature, x)
         if np.ptp(y) == 0:
-            return 0.0
+            return Contrast(0.0, 0.0)
         y, below = _standardised(y, pooled), np.cumsum(pooled)
         far_out = (below < _FAR_OUT) | (below - pooled > 1 - _FAR_OUT)
         if np.sum(pooled * y**2, where=far_out) > _MOST_FROM_FAR_OUT:
-            return math.nan
-        contrast = float(delta @ y)
-        return contrast if abs(contrast) > _ROUNDING else 0.0
+            return Contrast(math.nan, math.nan)
+        mean = float(delta @ y)
+        return Contrast(mean if abs(mean) > _ROUNDING else 0.0, float(delta @ y**2))
 
     @functools.cached_property
     def _binned(self) -> tuple[Floats, Floats, Floats]:

@@ -10,6 +10,7 @@ from scipy import integrate, stats
 import gpunet as gn
 from gpunet import Cycle, laws, limits
 from gpunet.limits.prediction import cycle_moments
+from gpunet.limits.two_laws import Contrast
 
 
 def normal_shift(effect, n=60):
@@ -72,7 +73,9 @@ def test_the_variance_equals_a_sum_over_pairs_of_cycles(n, k):
     }
     first = next(iter(cycles))
     variance = sum(0.4 ** len(first ^ other) - 0.4 ** (2 * k) for other in cycles)
-    assert cycle_moments(0.4, n, k) == pytest.approx((len(cycles) ** 0.5 * 0.4**k, variance**0.5))
+    assert cycle_moments(Contrast(0.4, 0), n, k) == pytest.approx(
+        (len(cycles) ** 0.5 * 0.4**k, variance**0.5)
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,12 +84,20 @@ def test_the_variance_equals_a_sum_over_pairs_of_cycles(n, k):
         normal_shift(0.17, n=120),
         gn.WSBM.from_moments(150, "gamma", moments=(4, 28), epsilon=(0.5, 0)),
         gn.WSBM(150, stats.poisson(0.8), stats.poisson(1.1)),
+        gn.WSBM(150, stats.bernoulli(0.09), stats.bernoulli(0.02)),
     ],
 )
 def test_predicted_power_is_the_simulated_power(model):
     cycles = [Cycle(3), Cycle(4), Cycle(3, moments=(1, 2)), Cycle(3, threshold=0.5)]
     found = gn.power(model, cycles, 1500, method="asymptotic", rng=0)
     assert limits.predict(model, cycles).power == pytest.approx(found.power, abs=0.04)
+
+
+def test_a_gap_in_variance_alone_changes_the_spread():
+    model, cycles = gn.WSBM(80, stats.norm(0, 1), stats.norm(0, 3)), [Cycle(3), Cycle(4)]
+    predicted = limits.predict(model, cycles).deviation
+    assert predicted == pytest.approx(np.sqrt([1 - 0.8**3, 1 + 0.8**4]), rel=1e-4)
+    assert gn.simulate(model, cycles, 3000, rng=0).std(0) == pytest.approx(predicted, rel=0.05)
 
 
 def test_nodes_for_power():
