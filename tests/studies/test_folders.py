@@ -1,0 +1,187 @@
+import errno
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import gpunet as gn
+from gpunet.studies.chunks import described
+from gpunet.studies.schedule import Piece, shard_of, unfinished
+
+FORMAT_1 = Path(__file__).parent / "format-1"
+
+
+@pytest.fixture
+def several(pairs):
+    """A study of seven chunks."""
+    return pairs | {"replicates": 1500, "grid": {"pairs": [6, 250_000], "rho": [0, 0.3, 0.6]}}
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def replicates_stored(out):
+    return sum(piece.length for p in out.glob("chunks/*.parquet") for piece in described(p).pieces)
+
+
+pieces = st.builds(
+    lambda cell, start, length: Piece(cell, start, start + length),
+    *(st.integers(*ends) for ends in [(0, 1), (0, 20), (1, 9)]),
+)
+
+
+@given(pieces, st.lists(pieces, max_size=8))
+def test_what_is_left_is_the_difference_of_sets(wanted, done):
+    def listed(pieces):
+        return [(p.cell, r) for p in pieces for r in range(p.start, p.stop)]
+
+    (left,) = unfinished([[wanted]], done)
+    assert listed(left) == sorted(set(listed([wanted])) - set(listed(done)))
+
+
+@given(st.integers(1, 40), st.integers(0, 10**5))
+def test_each_round_of_chunks_reaches_every_shard(shards, round_):
+    dealt = [shard_of(round_ * shards + at, shards) for at in range(shards)]
+    assert sorted(dealt) == list(range(1, shards + 1))
+
+
+def test_raising_the_replicates_computes_only_the_new_ones(wsbm, backend, tmp_path, chunk_files):
+    def run(out, replicates):
+        study = wsbm | {"replicates": replicates, "grid": {"n": [10], "shift": [0, 0.5]}}
+        return gn.studies.run(study, tmp_path / out, backend=backend.name).table
+
+    small, before = run("a", 30), chunk_files(tmp_path / "a")
+    assert run("a", 77) == run("b", 77) != small
+    assert before.items() < chunk_files(tmp_path / "a").items()
+    assert run("a", 30) == small
+    assert replicates_stored(tmp_path / "a") == 2 * 77
+
+
+def test_collect_names_the_missing_shards(several, tmp_path):
+    gn.studies.run_shard(several, tmp_path / "a", 2, 4)
+    with pytest.raises(ValueError, match=r"missing shards 1/4, 3/4, 4/4 \(also called 0/4\)$"):
+        gn.studies.collect(tmp_path / "a")
+    gn.studies.run_shard(several, tmp_path / "a", 0, 4)
+    gn.studies.run_shard(several, tmp_path / "a", 1, 4)
+    with pytest.raises(ValueError, match=r"missing shard 3/4$"):
+        gn.studies.collect(tmp_path / "a")
+    assert gn.studies.run_shard(several, tmp_path / "a", 4, 4) == 0
+    assert gn.studies.estimate(several, tmp_path / "a").chunks == (
+        gn.studies.run_shard(several, tmp_path / "a", 3, 4)
+    )
+    assert gn.studies.collect(tmp_path / "a").table == gn.studies.run(several, tmp_path / "b").table
+    assert replicates_stored(tmp_path / "a") == 6 * 1500
+
+
+def test_damaged_chunks_are_done_again(several, tmp_path, chunk_files):
+    expected = gn.studies.run(several, tmp_path).table
+    cut, empty, flipped, gone, *sound = before = chunk_files(tmp_path)
+    os.truncate(cut, cut.stat().st_size // 2)
+    os.truncate(empty, 0)
+    data = bytearray(flipped.read_bytes())
+    data[500] ^= 1
+    flipped.write_bytes(data)
+    gone.unlink()
+    with pytest.raises(ValueError, match="run the study again"):
+        gn.studies.collect(tmp_path)
+    assert gn.studies.run(several, tmp_path).table == expected
+    assert sound
+    assert all(chunk_files(tmp_path)[path] == before[path] for path in sound)
+
+
+def test_overlapping_chunks_count_once(pairs, tmp_path):
+    expected = gn.studies.run(pairs, tmp_path / "a").table
+    for replicates in 100, 450:
+        gn.studies.run(pairs | {"replicates": replicates}, tmp_path / "b")
+    shutil.copytree(tmp_path / "b/chunks", tmp_path / "a/chunks", dirs_exist_ok=True)
+    assert gn.studies.collect(tmp_path / "a").table == expected
+
+
+def test_a_disk_that_fills_at_any_write_loses_nothing(pairs, tmp_path, monkeypatch):
+    expected = gn.studies.run(pairs, tmp_path / "whole").table
+    for room in range(4):  # the record, the request, the chunk and the results
+        left, out = iter(range(room)), tmp_path / str(room)
+
+        def fsync(_, left=left):
+            if next(left, None) is None:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", fsync)
+            with pytest.raises(OSError, match=r"cannot write .*No space"):
+                gn.studies.run(pairs, out)
+        assert len(contents(out)) == room
+        assert gn.studies.run(pairs, out).table == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 3}, "different seed"),
+        ({"statistics": ["strength"]}, "different statistics"),
+        ({"precision": "float64"}, "different precision"),
+        ({"model": {"kind": "correlated", "p": 0.5}}, "different model"),
+        ({"grid": {"pairs": [6, 41], "rho": [0, 0.6]}}, "different grid"),
+        ({"grid": {"rho": [0, 0.6], "pairs": [6, 40]}}, "different grid"),
+    ],
+)
+def test_another_study_is_refused(pairs, change, message, tmp_path):
+    gn.studies.run(pairs, tmp_path)
+    before = contents(tmp_path)
+    with pytest.raises(ValueError, match=message):
+        gn.studies.run(pairs | change, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_nothing_foreign_is_mixed_in_or_overwritten(pairs, tmp_path):
+    ours, theirs, record = tmp_path / "a", tmp_path / "b", tmp_path / "a/study/study.json"
+    gn.studies.run(pairs, ours, backend="numpy")
+    reordered = {"precision": "fast", "model": dict(reversed(pairs["model"].items()))}
+    gn.studies.run(pairs | reordered, ours)
+    with pytest.raises(ValueError, match="results of the numpy backend"):
+        gn.studies.run(pairs, ours, backend="strict")
+
+    gn.studies.run(pairs | {"seed": 3}, theirs)
+    shutil.copytree(theirs / "chunks", ours / "chunks", dirs_exist_ok=True)
+    with pytest.raises(ValueError, match="belongs to a different study"):
+        gn.studies.collect(ours)
+
+    stored = json.loads(record.read_text())
+    for text, message in [
+        (json.dumps(stored | {"format": 2}), "upgrade gpunet"),
+        (json.dumps(stored | {"random_layout": 0}), "random layout 0"),
+        ("{", "damaged"),
+    ]:
+        record.write_text(text)
+        with pytest.raises(ValueError, match=message):
+            gn.studies.run(pairs, ours)
+
+    (tmp_path / "results.parquet").write_text("mine")
+    with pytest.raises(ValueError, match="is not a study's"):
+        gn.studies.run(pairs, tmp_path)
+    assert (tmp_path / "results.parquet").read_text() == "mine"
+
+
+@pytest.mark.parametrize("kind", ["wsbm", "correlated"])
+def test_a_folder_of_format_1_still_opens_and_extends(kind, tmp_path):
+    """These folders stand for users' own: never make them again."""
+    out = shutil.copytree(FORMAT_1 / kind, tmp_path / "old")
+
+    def assert_close(table, other):
+        for row, expected in zip(table.to_pylist(), other.to_pylist(), strict=True):
+            assert row == {
+                name: pytest.approx(value, rel=1e-9) if isinstance(value, float) else value
+                for name, value in expected.items()
+            }
+
+    assert_close(gn.studies.collect(out).table, pq.read_table(FORMAT_1 / kind / "results.parquet"))
+    study = json.loads((out / "study/study.json").read_text())["study"] | {"replicates": 50}
+    extended, fresh = gn.studies.run(study, out), gn.studies.run(study, tmp_path / "new")
+    assert_close(extended.values(), fresh.values())
+    assert replicates_stored(out) == 2 * 50

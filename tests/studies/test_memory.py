@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import gpunet as gn
+from gpunet.plans import Plan
+from gpunet_backends.memory import require_memory
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """Makes the backend's own allocator fail for batches of over 7, and lists those that ran."""
+    sizes, run = [], Plan.run
+
+    def cramped(plan, backend, *arguments):
+        evaluate = plan.bind(backend)
+
+        def allocating(replicates):
+            if replicates.shape[0] > 7:
+                backend.xp.empty(2**55, dtype=backend.xp.uint8, device=backend.device)
+            sizes.append(replicates.shape[0])
+            return evaluate(replicates)
+
+        return run(replace(plan, bind=lambda _: allocating), backend, *arguments)
+
+    def begin():
+        monkeypatch.setattr(Plan, "run", cramped)
+        return sizes
+
+    return begin
+
+
+def test_simulate_shrinks_its_batch_and_carries_on(backend, batches):
+    model = gn.WSBM(12, stats.norm(0.2), stats.norm())
+    expected = gn.simulate(model, gn.Cycle(), 100, rng=0, backend=backend)
+    sizes = batches()
+    found = gn.simulate(model, gn.Cycle(), 100, rng=0, backend=backend)
+    np.testing.assert_allclose(found, expected, rtol=1e-12)
+    assert sum(sizes) == 100
+    assert 4 <= max(sizes) <= 7
+
+
+def test_so_does_a_study(pairs, backend_name, batches, tmp_path):
+    expected = gn.studies.run(pairs, tmp_path / "a", backend=backend_name).table
+    sizes = batches()
+    assert gn.studies.run(pairs, tmp_path / "b", backend=backend_name).table == expected
+    assert sum(sizes) == 4 * 300
+
+
+def test_a_refusal_still_reaches_the_user(backend):
+    calls = []
+
+    def refusing(replicates):
+        calls.append(replicates)
+        require_memory(backend, 1e18, "the job", "use fewer nodes")
+
+    with pytest.raises(MemoryError, match="use fewer nodes"):
+        Plan(1e-6, 1, lambda _: refusing).run(backend, range(10**6), 1)
+    assert len(calls) < 100

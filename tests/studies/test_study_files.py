@@ -1,0 +1,184 @@
+import json
+import math
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import gpunet as gn
+from gpunet.cli import main
+from gpunet.studies.formulas import parse_formula, parse_law, parse_statistic
+from gpunet.studies.study import read_study
+from gpunet_backends import get_backend
+from gpunet_backends.portable.philox import Stream, random_words
+
+EXAMPLE = Path(__file__).parents[2] / "docker" / "study.toml"
+
+
+def changed(study, changes):
+    for path, value in changes.items():
+        *tables, key = path.split(".")
+        table = study[tables[0]] if tables else study
+        table.pop(key) if value is None else table.update({key: value})
+    return study
+
+
+def test_formulas_mean_what_they_do_in_python():
+    assert parse_formula("-2**2 + 6 / 4 * sqrt(n) - log(exp(1))", {"n": 5}.get) == pytest.approx(
+        -(2**2) + 6 / 4 * math.sqrt(5) - 1
+    )
+    assert parse_formula("2 * repeat([1, 2], [2, 1])").tolist() == [2, 2, 4]
+    assert parse_statistic(" Cycle(4, moments=[1, 2], transform=rank)") == gn.Cycle(
+        4, moments=(1, 2), transform="rank"
+    )
+    assert parse_statistic("Spectral") == gn.Spectral()
+    law = parse_law("zero_inflated(mixture([poisson(3), empirical([7])], [0.5, 0.5]), zeros=0.2)")
+    assert law.masses[0] == pytest.approx(0.2 + 0.4 * stats.poisson.pmf(0, 3))
+    assert law.masses @ law.atoms == pytest.approx(0.4 * 3 + 0.4 * 7)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("open('made', 'w')", "unknown law or function 'open'"),
+        ("stats.norm(0)", "no module name"),
+        ("[x for x in (1, 2)]", "not allowed"),
+        ("9**9**9**9", "overflow"),
+        ("1/0", "divide by zero"),
+        ("linspace(0, 1, 10**12)", "too long"),
+        ("repeat([1, 2], 10**12)", "too long"),
+        ("gama(2)", "did you mean 'gamma'"),
+        ("gamma(2, scal=1)", "unexpected keyword argument 'scal'"),
+        ("gamma(-1)", "out of range"),
+        ("norm", "with its brackets"),
+        ("norm(", "cannot read"),
+        ("-" * 10**5 + "1", "cannot read"),
+        ("1" + "+1" * 200, "over 100 operations"),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_text_is_never_run(text, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match=message):
+        parse_law(text)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"replicats": 5}, "unknown key 'replicats': did you mean 'replicates'"),
+        ({"model.betwen": "norm()", "model.between": None}, "'betwen': did you mean 'between'"),
+        ({"grid.shfit": [0], "grid.shift": None}, "'shfit': did you mean 'shift'"),
+        ({"grid.shift": None}, "'shift' has no value"),
+        ({"seed": None}, "seed is missing"),
+        ({"seed": None, "model.seed": 1}, "move it above"),
+        ({"seed": -1}, "the seed is -1"),
+        ({"seed": True}, "a whole number"),
+        ({"replicates": 10}, "use at least 19"),
+        ({"replicates": 20.5}, "positive whole number"),
+        ({"alpha": [0.05, 5]}, "alpha is 5"),
+        ({"method": "exact"}, "the method is 'exact'"),
+        ({"precision": "double"}, "the precision is 'double'"),
+        ({"alternative": "more"}, "the alternative is 'more'"),
+        ({"statistics": []}, "give names"),
+        ({"statistics": ["cycle"]}, "did you mean 'Cycle'"),
+        ({"statistics": ["strength"]}, "unknown statistic 'strength'"),
+        ({"statistics": ["Cycle(moment=2)"]}, "keyword argument 'moment'"),
+        ({"statistics": ["Cycle", "Cycle"]}, "listed twice"),
+        ({"statistics": [gn.Cycle()]}, "stored as text"),
+        ({"model.kind": "sbm"}, "kind in .model. is 'sbm'"),
+        ({"model.kind": "correlated", "alpha": 0.1}, "alpha has no meaning"),
+        ({"model.n": 5}, "in both"),
+        ({"model.family": "gamma"}, "either within and between, or family"),
+        ({"model.within": {"law": "norm"}}, "within holds"),
+        ({"model.within": "within"}, "defined by itself"),
+        ({"grid.n": 5}, "give a list"),
+        ({"grid.n": [10, 3]}, r"cell 2 \(n = 3, shift = 0\): cycles of length 4"),
+        ({"grid.shift": [0, 3]}, r"cell 1 \(n = 10, shift = 3\): .*out of range"),
+        ({"grid.n": range(1000), "grid.shift": range(1000)}, "1,000,000 cells"),
+        ({"grid.size": [1], "model.within": "norm(size)"}, "own column size"),
+        ({"statistics": ["DegreeCorrected"], "model.within": "norm()"}, "not negative"),
+        ({"statistics": ["DegreeCorrected"], "grid.n": [3]}, "at least 4"),
+        ({"statistics": ["Cycle(transform=log1p)"], "model.within": "norm()"}, "not finite"),
+    ],
+)
+def test_a_fault_is_named_before_any_work(wsbm, changes, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        gn.studies.run(changed(wsbm, changes), tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_study_too_large_for_the_machine_is_refused(wsbm, tmp_path):
+    wsbm["replicates"] = 10**13
+    with pytest.raises(MemoryError, match="summarising"):
+        gn.studies.run(wsbm, tmp_path / "out")
+    with pytest.raises(OSError, match="make room"):
+        gn.studies.run_shard(wsbm, tmp_path / "out", 1, 2)
+    with pytest.raises(ValueError, match="TB"):
+        gn.studies.estimate(wsbm)
+    assert not (tmp_path / "out").exists()
+
+
+def test_several_grids_and_lists_become_columns(wsbm):
+    wsbm["model"] = {"kind": "wsbm", "family": "gamma", "moments": (4, 28)}
+    wsbm["grid"] = [
+        {"n": np.array([9]), "epsilon": [(0, 0), (0.1, 0.2)]},
+        {"n": [16], "c": [2], "epsilon": [("c / sqrt(n)", 0)]},
+    ]
+    study = read_study(wsbm)
+    assert study.variables == {
+        "n": [9, 9, 16],
+        "epsilon_1": ["0", "0.1", "c / sqrt(n)"],
+        "epsilon_2": [0, 0.2, 0],
+        "c": [None, None, 2],
+    }
+    assert study.model(2).within.mean() == pytest.approx(4.5)
+
+
+def test_cell_seeds_are_pinned(wsbm):
+    words = random_words(get_backend("numpy"), Stream(1, 5), np.arange(4, dtype=np.uint64), 2)
+    assert read_study(wsbm).seeds == [(high << 32 | low) % 2**53 for low, high in words.tolist()]
+
+
+def test_a_file_saved_on_windows_is_the_same_study(tmp_path):
+    path = tmp_path / "study.toml"
+    path.write_text(EXAMPLE.read_text(), encoding="utf-8-sig", newline="\r\n")
+    assert read_study(path).identity == read_study(EXAMPLE).identity
+    path.write_text(EXAMPLE.read_text(), encoding="utf-16")
+    with pytest.raises(ValueError, match="UTF-8"):
+        read_study(path)
+    path.write_text("seed = 1\nreplicates: 5")
+    with pytest.raises(ValueError, match=r"study\.toml: .*TOML.*line 2"):
+        read_study(path)
+
+
+def test_a_dry_run_lists_the_cells_and_writes_nothing(tmp_path, capsys):
+    command = ["study", "run", str(EXAMPLE), "--out", str(tmp_path / "out"), "--dry-run"]
+    assert main(command) == 0
+    text = capsys.readouterr().out
+    assert all(words in text for words in ("n = 40, shift = 0.4", "Time:", "Memory:"))
+    assert main([*command, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert (len(found["cells"]), found["disk_bytes"]) == (10, 10 * 2000 * 2 * 3 * 8)
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--shard 5/4", "no shard 5/4"),
+        ("--workers 0", "positive whole number"),
+        ("--plot curves.doc", "end the name with"),
+        ("--csv nowhere/table.csv", "make the folder"),
+        ("--values out/results.parquet", "holds the results"),
+        ("--shard 1/2 --csv table.csv", "study collect"),
+        ("--backend abacus", "no backend is called"),
+    ],
+)
+def test_bad_options_are_refused_before_any_work(options, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["study", "run", str(EXAMPLE), "--out", "out", *options.split()]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
