@@ -24,6 +24,7 @@ DEFAULT = [
     *("dichotomised:normal:200", "k=3:shuffle:145"),
 ]
 ENTRIES_PER_BATCH = 2**27
+PEER_PROCESSES = 6  # each keeps up to 10 GB of GPU memory
 
 
 def batch_for(work):
@@ -38,7 +39,7 @@ def compiled(work, name):
 
 
 def prepare(work):
-    for name in peers_for(work):
+    for name in peers_for(work).keys() - {"CuPy"}:
         compiled(work, name)
     give_back_memory()
 
@@ -69,11 +70,7 @@ def main():
 
     os.environ |= {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TORCHINDUCTOR_COMPILE_THREADS": "1"}
     spawn = multiprocessing.get_context("spawn")
-    pools = (
-        []
-        if args.no_peers
-        else [ProcessPoolExecutor(1, spawn) for _ in range(min(12, os.cpu_count()))]
-    )
+    pools = [] if args.no_peers else [ProcessPoolExecutor(1, spawn) for _ in range(PEER_PROCESSES)]
     homes = {work: pools[w % len(pools)] for w, work in enumerate(works) if pools}
     for job in [pool.submit(prepare, work) for work, pool in homes.items()]:
         job.result()

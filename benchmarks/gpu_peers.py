@@ -8,7 +8,8 @@ batched product promotes float16.
 import functools
 import math
 
-LANCZOS_STEPS = {50: 24, 200: 40, 1000: 64}  # the fewest that keep to Spectral's fast tolerance
+# About the fewest steps that keep sampled matrices within the fast tolerance of Spectral.
+LANCZOS_STEPS = {50: 28, 200: 48, 1000: 64}
 
 
 def statistics(xp, work, x, lower, product):
@@ -27,7 +28,9 @@ def statistics(xp, work, x, lower, product):
             return ((square * square).sum(axis=(1, 2)) - retraced) / 8 / variance**2
         if work.statistic == "spectral":
             return lanczos(xp, b + b.swapaxes(1, 2), LANCZOS_STEPS[work.n]) / variance**0.5
-        return (product(b) * b).sum(axis=(1, 2)) / (math.comb(work.n, 3) * variance**3) ** 0.5
+        return (product(b) * b).sum(axis=(1, 2)) / (
+            float(math.comb(work.n, 3)) * variance**3
+        ) ** 0.5
 
     if work.statistic == "T1,T2,T":
         return one(x), one(x * x), one(x + x * x)

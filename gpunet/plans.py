@@ -63,7 +63,7 @@ class Plan:
 
         def fill(part: slice) -> None:
             numbers = xp.arange(part.stop - part.start, dtype=xp.uint64, device=backend.device)
-            values[part] = backend.to_host(evaluate(numbers + replicates[part.start]))
+            backend.copy_to_host(evaluate(numbers + replicates[part.start]), values[part])
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
         batch = min(by_time, backend.batch_bytes() // self.bytes)

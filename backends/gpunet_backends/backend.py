@@ -65,6 +65,10 @@ class Backend:
         """One of this backend's arrays as a NumPy array."""
         return np.from_dlpack(array, device="cpu")
 
+    def copy_to_host(self, array: Array, out: NDArray[Any]) -> None:
+        """Write one of this backend's arrays into a contiguous NumPy array like it."""
+        out[...] = self.to_host(array)
+
     def free_bytes(self) -> int:
         """The memory that is free on the device."""
         return psutil.virtual_memory().available

@@ -63,6 +63,9 @@ class CupyBackend(Backend):
         host: NDArray[Any] = self._cupy.asnumpy(array)
         return host
 
+    def copy_to_host(self, array: Array, out: NDArray[Any]) -> None:
+        self._cupy.ascontiguousarray(array, out.dtype).get(out=out)
+
     def free_bytes(self) -> int:
         pooled = self._cupy.get_default_memory_pool()
         free = self._cupy.cuda.Device().mem_info[0] + pooled.free_bytes()

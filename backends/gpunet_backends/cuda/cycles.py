@@ -11,7 +11,7 @@ from gpunet_backends.portable import cycles as portable
 from gpunet_backends.portable.cycles import SQUARE_SUMS, TRIANGLE_SUMS, FusedSums, RawSums
 from gpunet_backends.portable.sources import Source
 
-_THREADS = {False: 768, True: 640}  # the sums for squares take more registers
+_THREADS = {False: 768, True: 512}  # the sums for squares take more registers
 _STAGES_BYTES = 3 * 8 * BLOCK_BYTES
 
 # Tensor cores truncate. Resident products add up to 26 steps on them; tiled ones with squares, 2.
