@@ -42,7 +42,7 @@ def computed(study: Study, fingerprint: str, backend: Backend, chunk: Chunk) -> 
         with study.naming(piece.cell):
             model, numbers = study.model(piece.cell), range(piece.start, piece.stop)
             for row, draws in zip(values, kind.draws, strict=True):
-                plan = kind.plan(model, study.seeds[piece.cell], draws)
+                plan = study.plan(piece.cell, model, draws)
                 row[:, at : at + piece.length] = plan.run(backend, numbers, columns).T
         at += piece.length
 

@@ -4,6 +4,7 @@ import functools
 import json
 import logging
 import os
+import signal
 import time
 import uuid
 from collections.abc import Iterator, Sequence
@@ -41,6 +42,8 @@ class Cluster(ExitStack):
         super().__init__()
         if workers is not None and scheduler is not None:
             raise ValueError("workers and a scheduler were both given: choose one")
+        if scheduler == "":
+            raise ValueError("the scheduler's address is empty: give one such as tcp://host:8786")
         if scheduler is None and workers != "gpus" and not (type(workers) is int and workers > 0):
             raise ValueError(f'workers is {workers!r}: give a positive whole number, or "gpus"')
         self._workers, self._scheduler = workers, scheduler
@@ -97,7 +100,12 @@ class Cluster(ExitStack):
         # everyone can reach loopback. So the cluster also has certificates of its own.
         security = distributed.Security.temporary()
         network = {**_LOOPBACK, **_NO_DASHBOARD, "security": security}
-        shared = {**network, "memory_limit": 0, "silence_logs": logging.ERROR}
+        shared = {
+            **network,
+            "memory_limit": 0,
+            "silence_logs": logging.ERROR,
+            "preload": [__name__],
+        }
         workers = {
             at: {"cls": distributed.Nanny, "options": shared | own}
             for at, own in enumerate(worker_options(self._workers, backend))
@@ -138,6 +146,11 @@ def _gpu_count() -> int:
     import cupy
 
     return int(cupy.cuda.runtime.getDeviceCount())
+
+
+def dask_setup(worker: Any) -> None:
+    """Dask calls this in each local worker. Ctrl-C is for the client, which then stops them."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _on_worker(

@@ -191,20 +191,30 @@ class Estimation(Kind):
         # squares is made on the log scale, where it is nearer normal and stays positive.
         truth, count = model().total_correlation, values.shape[-1]
         reach = special.stdtrit(count - 1, (1 + self.confidence) / 2) / math.sqrt(count - 1)
-        for at, errors in enumerate(values[0] - truth):
-            bias, spread, deviations = _mean_and_spread(errors)
-            row = [truth, bias, bias - reach * spread, bias + reach * spread]
-            for squares, scale in (deviations**2, count / (count - 1)), (errors**2, 1):
-                mean, spread, _ = _mean_and_spread(squares)
-                factor = math.exp(min(reach * spread / mean, 700)) if mean else 1
-                row += scale * mean, scale * mean / factor, scale * mean * factor
+        errors = values[0] - truth
+        biases = errors.sum(axis=1, keepdims=True) / count
+        moments = zip(
+            biases[:, 0].tolist(),
+            _mean_squares(errors - biases),
+            _mean_squares(errors),
+            strict=True,
+        )
+        for at, (bias, central, raw) in enumerate(moments):
+            margin = reach * math.sqrt(central[0])
+            row = [truth, bias, bias - margin, bias + margin]
+            for (second, fourth), scale in (central, count / (count - 1)), (raw, 1):
+                spread = math.sqrt(max(fourth / second**2 - 1, 0)) if second**2 else 0
+                factor = math.exp(min(reach * spread, 700))
+                row += scale * second, scale * second / factor, scale * second * factor
             yield at, tuple(row)
 
 
-def _mean_and_spread(x: Floats) -> tuple[float, float, Floats]:
-    mean = float(x.sum()) / len(x)
-    deviations = x - mean
-    return mean, math.sqrt(deviations @ deviations / len(x)), deviations
+def _mean_squares(x: Floats) -> list[list[float]]:
+    """The means of x² and of x⁴ in each row."""
+    squares = x * x
+    sums = np.array([squares.sum(axis=1), np.vecdot(squares, squares)])
+    means: list[list[float]] = (sums.T / x.shape[1]).tolist()
+    return means
 
 
 KINDS: dict[str, type[Kind]] = {"wsbm": Power, "correlated": Estimation}

@@ -143,8 +143,8 @@ def collect(out: str | os.PathLike[str]) -> Results:
 
 
 def summary_bytes(study: Study) -> int:
-    """The memory for one cell's values, and for sorting or squaring a statistic's."""
-    return 8 * study.replicates * (2 * study.width + 4)
+    """The memory for one cell's values, and for sorting or squaring them."""
+    return 8 * study.replicates * (4 * study.width + 4)
 
 
 def check_summary_fits(study: Study) -> None:

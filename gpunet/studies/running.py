@@ -126,7 +126,10 @@ def _fill(
             record = folder.open(study, begun.backend, begun.speed)
         else:
             _check_room(folder, study, study.replicates * len(study.cells) // shards)
-            record = folder.open(study, *engine.backend(backend, study.seconds))
+            name, speed = engine.backend(backend, study.seconds)
+            if scheduler is None:
+                study.check_fits(get_backend(name))
+            record = folder.open(study, name, speed)
         chunks = work_left(study, folder, record, shard, shards)
         _check_room(folder, study, total := _replicates(*chunks))
         folder.set_request(study.replicates, shards)

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpunet.plans import replicate_range
+from gpunet.plans import Plan, replicate_range
 from gpunet.seeds import Purpose, as_seed
 from gpunet.studies import grid
 from gpunet.studies.formulas import parse_statistic, unknown
 from gpunet.studies.kinds import KINDS
+from gpunet_backends import Backend
 from gpunet_backends.portable.philox import philox
 
 Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
@@ -39,7 +40,7 @@ _FORMS = {  # the types of a value or of a list's items, whether it may be a lis
 OWN_COLUMNS = ("cell", "statistic", "replicates", "seed")
 
 # Checking a model builds its tables, which is much of a small cell's cost. So the first models
-# are kept for the run, unless they are large.
+# and their plans are kept for the run, unless they are large.
 _MODELS_KEPT, _ENTRIES_KEPT = 2000, 20_000
 
 
@@ -87,6 +88,7 @@ class Study:
         }
         """The description with its defaults filled in, and without the number of replicates."""
         self._models: dict[int, Any] = {}
+        self._plans: dict[int, Plan] = {}
 
     @property
     def width(self) -> int:
@@ -101,6 +103,12 @@ class Study:
                 self._models[cell] = model
         return model
 
+    def plan(self, cell: int, model: Any, draws: str) -> Plan:
+        """How to compute one of the draws of this cell, whose `model` is at hand."""
+        if draws == "model" and cell in self._plans:
+            return self._plans[cell]
+        return self.kind.plan(model, self.seeds[cell], draws)
+
     @functools.cached_property
     def costs(self) -> list[Cost]:
         """Each cell's cost. Raises for the first cell that cannot run."""
@@ -108,14 +116,22 @@ class Study:
         for cell in range(len(self.cells)):
             with self.naming(cell):
                 model = self.model(cell)
-                seconds = self.kind.plan(model, 0, "model").seconds * len(self.kind.draws)
-                costs.append(Cost(seconds, self.kind.bytes(model)))
+                plan, size = self.plan(cell, model, "model"), self.kind.bytes(model)
+            costs.append(Cost(plan.seconds * len(self.kind.draws), size))
+            if cell in self._models and size <= 8 * _ENTRIES_KEPT:
+                self._plans[cell] = plan
         return costs
 
     @property
     def seconds(self) -> float:
         """Roughly one CPU core's time for all the replicates."""
         return self.replicates * sum(cost.seconds for cost in self.costs)
+
+    def check_fits(self, backend: Backend) -> None:
+        """Raise unless the largest cell fits in the backend's memory."""
+        cell = max(range(len(self.cells)), key=lambda cell: self.costs[cell].bytes)
+        with self.naming(cell):
+            self.plan(cell, self.model(cell), "model").bind(backend)
 
     @contextmanager
     def naming(self, cell: int) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Real processes and real Dask clusters, all on loopback."""
 
 import contextlib
+import os
 import random
 import resource
 import signal
@@ -59,6 +60,11 @@ def assert_resumes(out, expected, chunk_files):
     assert sum(piece.length for path in after for piece in described(path).pieces) == 8 * 5000
 
 
+def as_in_a_terminal():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore it
+
+
 def listening(*processes):
     found = set()
     for process in processes:
@@ -101,11 +107,8 @@ def test_sigkill_at_random_moments(long, start, tmp_path, chunk_files):
 
 
 def test_sigterm_and_ctrl_c_stop_cleanly(long, start, tmp_path, chunk_files):
-    def interruptible():  # a shell starts background jobs with SIGINT ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
     for number, message in (signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted"):
-        process = start(*long[0], tmp_path, before=interruptible)
+        process = start(*long[0], tmp_path, before=as_in_a_terminal)
         chunk_files(tmp_path, len(chunk_files(tmp_path)) + 1, process)
         process.send_signal(number)
         (line,) = finish(process, status=128 + number).splitlines()
@@ -144,6 +147,13 @@ def test_a_local_cluster_stays_on_loopback_and_outlives_a_worker(
     assert not (tmp_path / "results.parquet").exists()
     finish(process)
     assert pq.read_table(tmp_path / "results.parquet") == long[1]
+
+
+def test_ctrl_c_stops_a_local_cluster_quietly(long, start, tmp_path, chunk_files):
+    process = start(*long[0], tmp_path, "--workers", 1, before=as_in_a_terminal)
+    chunk_files(tmp_path, 1, process)
+    os.killpg(process.pid, signal.SIGINT)
+    assert finish(process, status=130) == "gpunet: interrupted\n"
 
 
 def test_workers_die_with_a_killed_client(long, start, tmp_path, chunk_files):

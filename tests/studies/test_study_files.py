@@ -110,7 +110,12 @@ def test_a_fault_is_named_before_any_work(wsbm, changes, message, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_study_too_large_for_the_machine_is_refused(wsbm, tmp_path):
+def test_a_study_too_large_for_the_machine_is_refused(wsbm, tmp_path, monkeypatch):
+    monkeypatch.setattr(get_backend("numpy"), "free_bytes", lambda: 10**9)
+    with pytest.raises(MemoryError, match=r"cell 1 .*20,000 nodes"):
+        gn.studies.run(
+            wsbm | {"grid": {"n": [9, 20_000], "shift": [0]}}, tmp_path / "out", backend="numpy"
+        )
     wsbm["replicates"] = 10**13
     with pytest.raises(MemoryError, match="summarising"):
         gn.studies.run(wsbm, tmp_path / "out")
