@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpunet import studies
-from gpunet.cli import Report
+from gpunet.cli import Report, shared
 
 if TYPE_CHECKING:
     from gpunet.studies.results import Results
@@ -134,15 +134,13 @@ def _report(results: "Results", args: argparse.Namespace) -> Report:
         f"{len(table):,} rows, with intervals, are in {results.path} "
         f"({results.backend} backend, {results.precision} precision)"
     )
-    return Report(data, "\n".join([*_first_rows(table), "", summary]))
+    return Report(data, f"{_first_rows(table)}\n\n{summary}")
 
 
-def _first_rows(table: Any) -> list[str]:
+def _first_rows(table: Any) -> str:
     columns = [
         [name, *(f"{v:.4g}" if isinstance(v, float) else "" if v is None else str(v) for v in own)]
         for name, own in table.slice(0, _ROWS_SHOWN).to_pydict().items()
         if not name.endswith(("_low", "_high")) and name not in ("replicates", "seed")
     ]
-    widths = [max(map(len, column)) for column in columns]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
-    return lines + ["…"] * (len(table) > _ROWS_SHOWN)
+    return shared.table(list(zip(*columns, strict=True))) + "\n…" * (len(table) > _ROWS_SHOWN)
