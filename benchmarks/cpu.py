@@ -55,6 +55,8 @@ def numpy_loop(work, count):
         x = draw()
         if work.statistic == "T1,T2,T":
             statistic(x * x), statistic(x + x * x)
+        if work.statistic == "own transform":
+            x = abs(x) ** 0.5
         statistic(x > 0.5 if work.statistic == "dichotomised" else x)
 
 

@@ -8,8 +8,8 @@ batched product promotes float16.
 import functools
 import math
 
-# About the fewest steps that keep sampled matrices within the fast tolerance of Spectral.
-LANCZOS_STEPS = {50: 28, 200: 48, 1000: 64}
+# The fewest steps, in fours, that kept each of 1,000 sampled matrices to the fast tolerance.
+LANCZOS_STEPS = {50: 28, 200: 44, 1000: 84}
 
 
 def statistics(xp, work, x, lower, product):
@@ -34,6 +34,8 @@ def statistics(xp, work, x, lower, product):
 
     if work.statistic == "T1,T2,T":
         return one(x), one(x * x), one(x + x * x)
+    if work.statistic == "own transform":
+        return one(abs(x) ** 0.5)
     return one(1.0 * (x > 0.5) if work.statistic == "dichotomised" else x)
 
 

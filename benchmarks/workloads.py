@@ -11,6 +11,7 @@ STATISTICS = {
     "k=4": [gn.Cycle(4)],
     "T1,T2,T": [gn.Cycle(3, moments=m) for m in (1, 2, (1, 2))],
     "dichotomised": [gn.Cycle(3, threshold=0.5)],
+    "own transform": [gn.Cycle(3, transform=lambda x: abs(x) ** 0.5)],
     "spectral": [gn.Spectral()],
 }
 LAWS = {

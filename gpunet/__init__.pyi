@@ -21,3 +21,5 @@ from .statistics.cycle import cycle_plan as cycle_plan
 from .statistics.cycle import cycle_sum as cycle_sum
 from .statistics.degree_corrected import DegreeCorrected as DegreeCorrected
 from .statistics.spectral import Spectral as Spectral
+
+__version__: str

@@ -15,7 +15,8 @@ def run_in_batches(
     A slice that runs out of memory is done again in halves, and later ones stay that short. So
     `work` must be safe to repeat. If a single item does not fit, its MemoryError is raised.
     """
-    batch = fits = max(1, min(batch, -(-total // backend.workers)))
+    # Short work is shared among the workers, until starting a batch would cost more than it does.
+    batch = fits = max(1, min(batch, max(-(-total // backend.workers), batch // 32)))
 
     def run(start: int) -> int:
         nonlocal fits

@@ -96,11 +96,11 @@ class Ensemble:
         for statistic, (values, errors) in zip(group, found, strict=True):
             allowed = _SHARE_OF_TOLERANCE * statistic.fast_tolerance
             errors = errors + feature.drift * statistic.sensitivity(feature.signal, self.n)
-            kept = xp.isfinite(values) & (errors <= allowed * xp.clip(xp.abs(values), min=1.0))
+            kept = xp.isfinite(values) & (errors <= allowed * xp.maximum(xp.abs(values), 1.0))
             if not xp.all(kept):
                 self._require(backend, BYTES_PER_ENTRY)
                 redone = self._exact([statistic], backend, replicates[~kept])[:, 0]
-                place = xp.clip(xp.cumulative_sum(xp.astype(~kept, xp.int64)) - 1, min=0)
+                place = xp.maximum(xp.cumulative_sum(xp.astype(~kept, xp.int64)) - 1, 0)
                 values = xp.where(kept, values, xp.take(redone, place))
             columns.append(values)
         return columns

@@ -226,7 +226,7 @@ def test_a_stack_has_no_single_verdict():
         (matrix(nx.karate_club_graph()), "assortative"),
         (matrix(nx.caveman_graph(2, 6)), "assortative"),
         (matrix(nx.caveman_graph(30, 3)), "assortative"),
-        (sparse.block_diag([network(n=40), network(n=15)]), "assortative"),
+        (sparse.block_diag([sparse.csr_array(network(n=n)) for n in (40, 15)]), "assortative"),
         (network("poisson", 200, contrast=1), "assortative"),
         (network("poisson", 60, contrast=-0.6), "disassortative"),
         (matrix(nx.complete_bipartite_graph(10, 14)), "disassortative"),

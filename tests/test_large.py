@@ -19,6 +19,7 @@ STATISTICS = [
     gn.Cycle(4, threshold=2),
     gn.Cycle(4, transform="log1p", moments=2),
     gn.Cycle(3, transform="standardise", moments=2),
+    gn.Cycle(3, transform="deviation", moments=2),
     gn.Cycle(3, transform="rank"),
     gn.Cycle(4, transform=lambda x: x**-0.5),
 ]

@@ -89,7 +89,10 @@ def test_fast_precision_keeps_its_promise(backend, name, n):
     statistics += [gn.Cycle(3, threshold=cut), gn.Spectral(), gn.Spectral(moments=2)]
     if backend.fast_dtype is np.float64 and n > 100:
         pytest.skip("this backend does not round")
-    count = int(backend.speed * (1e5 if backend.name == "strict" else 4e5) / (n + 25) ** 2) + 1
+    count = (
+        int(min(backend.speed, 300) * (1e5 if backend.name == "strict" else 4e5) / (n + 25) ** 2)
+        + 1
+    )
     fast, exact = (
         gn.simulate(model, statistics, count, rng=n, backend=backend, precision=precision)
         for precision in ("fast", "float64")
@@ -196,3 +199,20 @@ def test_memory_does_not_grow_with_the_replicates():
 def test_bad_requests_are_named(run, error, message):
     with pytest.raises(error, match=message):
         run()
+
+
+@pytest.mark.parametrize(
+    ("transform", "fused"),
+    [
+        (np.sqrt, True),
+        (lambda x: np.floor(x) % 3, True),
+        (lambda x: x + 50 * (abs(x - 3) < 0.0003), False),
+        (lambda x: (x - np.median(x, axis=-1, keepdims=True)) ** 2, False),
+    ],
+)
+def test_own_transforms_are_fused_if_a_table_can_stand_for_them(transform, fused):
+    statistic = gn.Cycle(transform=transform)
+    found = gn.simulate(GAMMA, statistic, 200, rng=0)
+    errors = abs(found - statistic(GAMMA.sample(200, rng=0).weights))
+    assert errors.max() < 5e-3 * max(1, abs(found).max())
+    assert fused == (errors.max() > 1e-10)

@@ -4,6 +4,7 @@ from scipy import linalg, stats
 
 import gpunet as gn
 from gpunet.models.shuffles import shuffles_of
+from gpunet_backends.portable.spectrum import start_vector, top_eigenvalue
 
 
 def by_eigvalsh(a):
@@ -46,3 +47,15 @@ def test_fused_value_matches_eigvalsh(backend, name):
     a = NETWORKS[name]
     plan = shuffles_of(a[np.tril_indices(len(a), -1)], 0).plan([gn.Spectral()], "fast")
     assert plan.run(backend, range(1), 1)[0, 0] == pytest.approx(by_eigvalsh(a), abs=2e-2, rel=2e-2)
+
+
+@pytest.mark.parametrize("overlap", [1e-5, 1e-6, 1e-7])
+def test_a_top_eigenvector_nearly_at_right_angles_to_the_start_is_found(backend, overlap):
+    n, rng, start = 60, np.random.default_rng(0), start_vector(60)
+    top = rng.normal(size=(40, n, 1))
+    top -= start[:, None] * (start @ top)[:, None]
+    top = top / np.linalg.norm(top, axis=1, keepdims=True) + overlap * start[:, None]
+    basis = np.linalg.qr(np.concatenate([top, rng.normal(size=(40, n, n - 1))], axis=2))[0]
+    values = np.column_stack([rng.uniform(1.02, 1.3, 40), rng.uniform(-1, 1, (40, n - 1))])
+    found = top_eigenvalue(backend, backend.asarray(basis * values[:, None] @ basis.mT))
+    np.testing.assert_allclose(backend.to_host(found), values[:, 0], rtol=1e-9)

@@ -25,6 +25,7 @@ _TOLERANCE = 2e-4  # at its worst point, a piece errs as much as float16 does on
 # The signal is x = √n (within's mean − between's) / 2 sd. Errors that all push it one way, as
 # those of rounded atoms do, never average out. Past this, most replicates would need redoing.
 _MOST_DRIFT = 3e-4
+_PROBES = np.linspace(0, 2 * POSITIONS - 1, 16).astype(np.int64)  # both laws, from end to end
 
 
 class FeatureTables(NamedTuple):
@@ -48,16 +49,18 @@ def feature_tables(
     both, shares = (laws.within, laws.between), np.array([share_within, 1 - share_within])
     with np.errstate(all="ignore"):
         scores = _scores(both, feature, typical, shares)
-        if scores is None:
+        if scores is None or not _is_elementwise(scores, laws.joined()(_PROBES)):
             return None
         exact = np.array([scores(law(typical)) for law in both])
-        signal = _signal(exact, shares, n)
+        signal, floor = _signal(exact, shares, n), float(np.median(np.abs(exact)))
         if feature.threshold is None:
-            candidates = _candidates(both, scores, float(np.median(np.abs(exact))))
+            candidates = _candidates(both, scores, floor)
         else:
             candidates = iter([[_dichotomised(law, feature.threshold, scores) for law in both]])
         for tables in candidates:
-            rounded = np.array([t(typical) for t in tables]).astype(dtype).astype(float)
+            if callable(feature.transform) and not _fits_everywhere(tables, both, scores, floor):
+                continue
+            rounded = np.array([table(typical) for table in tables]).astype(dtype).astype(float)
             drift = abs(_signal(rounded, shares, n) - signal)
             if drift <= _MOST_DRIFT * max(1, abs(signal)):
                 return FeatureTables(TablePair(*tables), abs(signal), drift)
@@ -99,6 +102,22 @@ def _scores(
     return lambda x: (feature.powers(np, feature.transformed(np, x), size) / scale - centre) / unit
 
 
+def _is_elementwise(scores: Callable[[Floats], Floats], x: Floats) -> bool:
+    return bool(np.allclose(scores(x), [scores(one)[0] for one in x[:, None]], rtol=1e-9))
+
+
+def _fits_everywhere(
+    tables: list[Table], laws: tuple[Table, Table], scores: Callable[[Floats], Floats], floor: float
+) -> bool:
+    """A user's function may have features that fall between the points checked in fitting."""
+    positions = np.arange(2**12, POSITIONS, 2**13)
+    truths = (scores(law(positions)) for law in laws)
+    return all(
+        np.all(np.abs(table(positions) - truth) <= 2 * _allowed(truth, floor))
+        for table, truth in zip(tables, truths, strict=True)
+    )
+
+
 def _dichotomised(law: Table, threshold: float, scores: Callable[[Floats], Floats]) -> Table:
     cut = bisect.bisect_right(range(POSITIONS), threshold, key=lambda at: law(np.array(at)))
     starts = np.unique([0, cut % POSITIONS])
@@ -111,7 +130,7 @@ def _candidates(
     """Tables that fit, from the quickest to read to the slowest."""
 
     def allowed(values: Floats, _: int = 0) -> Floats:
-        return _TOLERANCE * np.maximum(np.abs(values), floor)
+        return _allowed(values, floor)
 
     def on_grid(law: Table, pieces: int) -> Table | None:
         table = fit_table(lambda at: scores(law(at)), dyadic_starts(pieces), allowed, refine=False)
@@ -130,6 +149,10 @@ def _candidates(
                 yield [within, between]
     if (within := on_own_pieces(laws[0])) and (between := on_own_pieces(laws[1])):
         yield [within, between]
+
+
+def _allowed(values: Floats, floor: float) -> Floats:
+    return np.asarray(_TOLERANCE * np.maximum(np.abs(values), floor))
 
 
 def _pooled(values: Floats, shares: Floats) -> tuple[float, float]:

@@ -7,12 +7,12 @@ import csv
 import json
 import time
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from gpunet import __version__
 from gpunet.reproduce import across_limit, birds, boundaries, comparisons, correlated
 from gpunet.reproduce.experiment import Outcome, Settings
 
@@ -59,7 +59,7 @@ def reproduce(folder: Path, settings: Settings, names: Sequence[str]) -> dict[st
                 "replicates": settings.replicates,
                 "seed": settings.seed,
                 "backend": settings.backend.name,
-                "version": version("gpunet"),
+                "version": __version__,
                 "seconds": round(time.perf_counter() - start, 2),
             }
             (folder / _RECORD).write_text(json.dumps(record, indent=2), encoding="utf-8")

@@ -1,5 +1,6 @@
 """What the paper's statistics share: each is a function of the standardised feature's matrix."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
@@ -148,10 +149,11 @@ def _of_panels(
     group: Sequence[WeightStatistic], weights: Panels, place: tuple[int, ...]
 ) -> list[float]:
     feature, backend, values = group[0].feature, weights.backend, weights
-    if feature.transform == "standardise":
+    if feature.transform in ("standardise", "deviation"):
         if weights.lowest < weights.highest:
             centred, deviation = weights.centred()
-            values = centred.mapped(lambda x: x / deviation)
+            sign = abs if feature.transform == "deviation" else operator.pos
+            values = centred.mapped(lambda x: sign(x / deviation))
     elif (transform := replace(feature, moments=(1,))) != Feature():
         values = weights.mapped(partial(finite_features, transform, backend))
     if feature.moments != (1,) and feature.threshold is None:

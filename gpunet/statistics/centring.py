@@ -24,16 +24,17 @@ def centred_cycles(
     xp, s, pairs = backend.xp, found.sums, n * (n - 1) / 2
     eps = float(np.finfo(backend.fast_dtype).eps)
     mean = s.weights / pairs
-    variance = s.weights2 / pairs - mean**2
+    mean2 = mean * mean
+    variance = s.weights2 / pairs - mean2
     terms = (triangle_terms if k == 3 else square_terms)(s, n, mean)
     total = sum(terms[1:], terms[0])
-    error = found.roundoff * sum(xp.abs(term) for term in terms)
+    error = found.roundoff * sum(map(xp.abs, terms[1:]), xp.abs(terms[0]))
     if k == 3:
         error += _TRIANGLE_ERROR * eps * xp.sqrt(s.triangle_terms2)
     else:
         error += found.absorption * s.weights4
     # Far from zero, the weights' rounding is no longer small beside their spread.
-    return total, variance, xp.where(mean**2 < variance, error, xp.inf)
+    return total, variance, xp.where(mean2 < variance, error, xp.inf)
 
 
 def triangle_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
@@ -41,7 +42,10 @@ def triangle_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
     return [
         s.triangles,
         -mean * _two_paths(s),
-        mean**3 * float(2 * math.comb(n, 3)),  # single edges and none, since Σ y = pairs · mean
+        mean
+        * mean
+        * s.weights
+        * (2 * (n - 2) / 3),  # single edges and none, since Σ y = pairs · mean
     ]
 
 

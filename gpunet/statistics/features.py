@@ -38,8 +38,8 @@ class Feature:
 
     @property
     def is_tabulable(self) -> bool:
-        """Whether this is a known function of one weight, which a table can then stand for."""
-        return self.transform in (None, "log1p")
+        """Whether this is a function of one weight, which a table can then stand for."""
+        return self.transform in (None, "log1p") or callable(self.transform)
 
     def transformed(self, xp: Any, x: Array) -> Array:
         """The weights after the transform or threshold: (..., pairs) -> (..., pairs)."""
@@ -79,7 +79,7 @@ class Feature:
 
 def power_of_two(xp: Any, size: Array) -> Array:
     """A unit near `size` that divides without rounding."""
-    return 2.0 ** xp.clip(xp.floor(xp.log2(xp.where(size > 0, size, 1.0))), -1022, 1023)
+    return 2.0 ** xp.minimum(xp.floor(xp.log2(xp.maximum(size, 2.0**-1022))), 1023.0)
 
 
 def standardised(xp: Any, x: Array) -> Array:

@@ -64,11 +64,11 @@ class Spectral(WeightStatistic):
     ) -> list[tuple[Array, Array]]:
         xp, n, pairs = backend.xp, source.n, source.n * (source.n - 1) / 2
         found = fused_spectrum(backend, source, replicates, relative_tolerance(n))
-        mean = found.weights / pairs
-        variance = found.weights2 / pairs - mean**2
+        mean2 = xp.square(found.weights / pairs)
+        variance = found.weights2 / pairs - mean2
         # Rounding errors average out, unless one weight y = x √n sd, x > 1, makes an eigenvalue
         # of its own. That is (x + 1/x) √n sd, and moves with the weight's rounding.
-        x = xp.clip(found.peak / xp.sqrt(n * variance), min=1.0)
+        x = xp.maximum(found.peak / xp.sqrt(n * variance), 1.0)
         rounding = n ** (2 / 3) * (x - 1 / x) * float(np.finfo(backend.fast_dtype).eps) / 2
-        error = xp.where(mean**2 < variance, _ITERATION_ERROR + rounding, xp.inf)
+        error = xp.where(mean2 < variance, _ITERATION_ERROR + rounding, xp.inf)
         return [(edge_scaled(found.top / xp.sqrt(variance), n), error)] * len(group)

@@ -7,7 +7,13 @@ from numpy.typing import NDArray
 
 from gpunet_backends.cpu import blas
 from gpunet_backends.cpu.jit import by_type, kernel
-from gpunet_backends.portable.spectrum import CHECK_EVERY, proof_size, start_vector, step_limits
+from gpunet_backends.portable.spectrum import (
+    CHECK_EVERY,
+    SETTLED,
+    proof_size,
+    start_vector,
+    step_limits,
+)
 
 _POINTS = 16
 
@@ -88,7 +94,7 @@ def lanczos(matrix: Dense | Sparse, mean: float, limits: Limits) -> float:
         if exhausted or steps == check:
             top = _top_ritz_value(alphas[:steps], betas, low, high, limits.tolerance / 64)
             margin = limits.tolerance * abs(top)
-            if exhausted or _nothing_above(alphas[:steps], betas, top + margin, limits.proof):
+            if exhausted or _nothing_above(alphas[:steps], betas, top, margin, limits.proof):
                 return top
             low, check = top - margin, check + CHECK_EVERY
         total, shrink = real(0), real(1) / beta
@@ -123,11 +129,19 @@ def _top_ritz_value(
 
 
 @kernel
-def _nothing_above(alphas: NDArray[Any], betas: NDArray[Any], x: float, proof: float) -> bool:
+def _nothing_above(
+    alphas: NDArray[Any], betas: NDArray[Any], top: float, margin: float, proof: float
+) -> bool:
+    above = _squared_polynomials(alphas, betas, top + margin)
+    return above >= proof and above >= SETTLED * _squared_polynomials(alphas, betas, top)
+
+
+@kernel
+def _squared_polynomials(alphas: NDArray[Any], betas: NDArray[Any], x: float) -> float:
     before, p, total = 0.0, 1.0, 1.0
     for s in range(len(alphas)):
         before, p = betas[s] * p, ((x - alphas[s]) * p - before) / betas[s]
         total += p * p
-        if total >= proof:
-            return True
-    return False
+        if total == np.inf:
+            break
+    return total

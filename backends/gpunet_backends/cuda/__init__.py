@@ -35,7 +35,7 @@ class CupyBackend(Backend):
     """CuPy arrays on the current GPU."""
 
     break_even = 2.0
-    speed = 300.0
+    speed = 1500.0
     fast_dtype = np.float16
 
     def __init__(self) -> None:
@@ -64,7 +64,11 @@ class CupyBackend(Backend):
         return host
 
     def copy_to_host(self, array: Array, out: NDArray[Any]) -> None:
-        self._cupy.ascontiguousarray(array, out.dtype).get(out=out)
+        # Through pinned memory: the driver stalls other threads while it fills fresh pages.
+        import cupyx
+
+        pinned = cupyx.empty_pinned(out.shape, out.dtype)
+        out[...] = self._cupy.ascontiguousarray(array, out.dtype).get(out=pinned)
 
     def free_bytes(self) -> int:
         pooled = self._cupy.get_default_memory_pool()
@@ -77,7 +81,7 @@ class CupyBackend(Backend):
 
     @property
     def workers(self) -> int:
-        return 3  # while one batch computes, the others are launched or copied to the host
+        return 4  # while one batch computes, the others are launched or copied to the host
 
     def as_worker(self, work: Callable[[T], R]) -> Callable[[T], R]:
         cuda = self._cupy.cuda

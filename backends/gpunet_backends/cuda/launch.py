@@ -83,20 +83,26 @@ class Teams(NamedTuple):
 
     @classmethod
     def fitting(
-        cls, gpu: Gpu, n: int, *, threads: int, staged_bytes: int, scratch_words: int
+        cls,
+        gpu: Gpu,
+        n: int,
+        *,
+        threads: int,
+        staged_bytes: int,
+        scratch_words: int,
+        warps: int | None = None,
     ) -> "Teams | None":
-        """The division that keeps most threads busy, or None if not even one replicate fits."""
+        """As many teams as fit, of `warps` if given and else sharing the threads; or None."""
         common_bytes = staged_bytes + -(-triangular(-(-n // 8)) // 32) * 128
         team_bytes = triangular(block_rows(n)) * BLOCK_BYTES + -(-scratch_words // 32) * 128
-        room = (gpu.shared_bytes - common_bytes) // team_bytes
-        if room < 1 or n > _LARGEST_RESIDENT_N:
+        room, total = (gpu.shared_bytes - common_bytes) // team_bytes, threads // 32
+        if room < 1 or n > _LARGEST_RESIDENT_N or (warps or 1) > total:
             return None
-        warps = threads // 32
-        if room >= warps:
-            return cls(warps, 1, common_bytes, team_bytes)
-        counts = range(min(room, _MOST_NAMED_BARRIERS), 0, -1)
-        count = next(count for count in counts if warps % count <= warps // 8)
-        return cls(count, warps // count, common_bytes, team_bytes)
+        if warps is None:
+            counts = [total] if room >= total else range(min(room, _MOST_NAMED_BARRIERS), 0, -1)
+            warps = total // next(count for count in counts if total % count <= total // 8)
+        teams = min(room, total // warps, _MOST_NAMED_BARRIERS if warps > 1 else total)
+        return cls(teams, warps, common_bytes, team_bytes)
 
     def launch(self, gpu: Gpu, kernel: Kernel, replicates: int, *arguments: Any) -> None:
         """Start one thread block on each multiprocessor, which stays until the batch is done."""

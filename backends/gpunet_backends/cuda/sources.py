@@ -41,7 +41,7 @@ class DeviceSource(NamedTuple):
     kind: int
     exact: bool
     argument: Array
-    prepared_words: int
+    prepared_words: int  # a multiple of four, so that what follows them is aligned
     arrays: list[Array]  # what `argument` points to
 
     @property
@@ -102,11 +102,11 @@ def _place(source: Source, exact: bool) -> DeviceSource:
     if isinstance(source, Shuffled):
         values = upload(source.values if exact else source.single_values)
         shape = np.array([source.width, source.height, source.rounds], np.uint32)
-        kind, words = SHUFFLED, 2 * source.rounds
+        kind, words = SHUFFLED, -(-source.rounds // 2) * 4
         argument = struct(values, shape, stream_argument(source.stream))
     else:
         kind, lookup = _lookup(source, exact, upload)
-        words = -(-source.n // 8) * 2  # even, so that what follows is aligned
+        words = -(-source.n // 16) * 4
         given = upload(np.pad(source.given, (0, 4 * words - source.n)))
         streams = map(stream_argument, (source.stream, source.label_stream))
         argument = struct(lookup, given, upload(source.cuts), np.uint32(len(source.cuts)), *streams)

@@ -1,78 +1,100 @@
-"""`portable.spectrum` by the Lanczos method, one matrix to a team of warps."""
+"""`portable.spectrum` by the Lanczos method, one matrix to a team with a warp for each 32 rows."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cuda.compiler import Kernel
 from gpunet_backends.cuda.launch import Teams, block_rows, current_gpu, struct
-from gpunet_backends.cuda.sources import KINDS, on_device
+from gpunet_backends.cuda.sources import DYADIC, KINDS, on_device
 from gpunet_backends.memory import in_parts
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
 from gpunet_backends.portable.spectrum import RawSpectrum
 
-_THREADS = 768
-_STORED = Kernel("stored_spectrum.cu", "stored_spectrum")
-_DENSE = Kernel("dense_spectrum.cu", "dense_spectrum")
+
+class _Rows(NamedTuple):
+    """How one thread block shares a matrix's block rows."""
+
+    warps: int
+    each: int
+
+    @classmethod
+    def of(cls, n: int) -> "_Rows":
+        each = -(-block_rows(n) // 32)
+        return cls(-(-block_rows(n) // each), each)
+
+    def scratch(self, n: int) -> int:
+        """The entries of shared memory for the vector and for ``lanczos``."""
+        return 32 * self.warps * self.each + 128 + 4 * portable.step_limits(n)[1]
 
 
-def _resident_kernel(kind: int) -> Kernel:
-    macros = ("SOURCE", kind), ("THREADS", _THREADS)
+def _resident_kernel(kind: int, rows: int) -> Kernel:
+    # A block in registers takes 16 of each thread's, and the method itself needs 48.
+    held = min(rows, 5)
+    threads = 65536 // (16 * held + 48) // 128 * 128
+    macros = ("SOURCE", kind), ("THREADS", threads), ("WARPS", rows), ("HELD", held), ("EACH", 1)
     return Kernel("resident_spectrum.cu", "resident_spectrum", macros)
 
 
-KERNELS = [_STORED, _DENSE, *map(_resident_kernel, KINDS)]
+def _stored_kernel(each: int) -> Kernel:
+    return Kernel("stored_spectrum.cu", "stored_spectrum", (("EACH", each),))
+
+
+def _dense_kernel(each: int) -> Kernel:
+    return Kernel("dense_spectrum.cu", "dense_spectrum", (("EACH", each),))
+
+
+KERNELS = [
+    *(kernel(each) for kernel in (_stored_kernel, _dense_kernel) for each in (1, 3)),
+    *(_resident_kernel(kind, 2) for kind in KINDS),
+    *(_resident_kernel(DYADIC, rows) for rows in (1, 7)),
+]
 
 
 def top_eigenvalue(backend: Backend, b: Array) -> Array:
     xp, gpu, (count, n, _) = backend.xp, current_gpu(), b.shape
-    shared_bytes = 8 * _lanczos_entries(n, n)
-    if shared_bytes > gpu.shared_bytes:
+    rows = _Rows.of(n)
+    if 8 * rows.scratch(n) > gpu.shared_bytes:
         return portable.top_eigenvalue.portable(backend, b)
     b, top = xp.ascontiguousarray(b), xp.empty(count)
     arguments = b, np.int32(n), *_limits(n, portable.EXACT_TOLERANCE), top
-    threads = min(1024, 32 * block_rows(n))
-    gpu.load(_DENSE)((count,), (threads,), arguments, shared_mem=shared_bytes)
+    kernel = gpu.load(_dense_kernel(rows.each))
+    kernel((count,), (32 * rows.warps,), arguments, shared_mem=8 * rows.scratch(n))
     return portable.with_failures_redone(backend, b, top)
 
 
 def fused_spectrum(
     backend: Backend, source: Source, replicates: Array, tolerance: float
 ) -> RawSpectrum:
-    xp, gpu, n = backend.xp, current_gpu(), source.n
-    rows = block_rows(n)
-    scratch_words = 32 * rows + 128 + _lanczos_entries(n, 32 * rows)
-    if not gpu.has_tensor_cores or 4 * scratch_words > gpu.shared_bytes:
+    xp, gpu, n, rows = backend.xp, current_gpu(), source.n, _Rows.of(source.n)
+    if not gpu.has_tensor_cores or 4 * rows.scratch(n) > gpu.shared_bytes:
         return portable.fused_spectrum.portable(backend, source, replicates, tolerance)
     placed, limits = on_device(source), _limits(n, tolerance)
+    kernel = _resident_kernel(placed.kind, block_rows(n))
     teams = Teams.fitting(
         gpu,
         n,
-        threads=_THREADS,
+        threads=dict(kernel.macros)["THREADS"],
         staged_bytes=placed.staged_bytes,
-        scratch_words=placed.prepared_words + scratch_words,
+        scratch_words=placed.prepared_words + rows.scratch(n),
+        warps=block_rows(n),
     )
-
-    def resident(teams: Teams) -> Array:
+    if teams:
         out = xp.empty((len(replicates), 4))
-        arguments = placed.argument, placed.batch(replicates, teams.team_bytes), *limits, out
-        teams = teams._replace(warps=min(teams.warps, rows))  # a warp to each row is all it can use
-        teams.launch(gpu, _resident_kernel(placed.kind), len(replicates), *arguments)
-        return out
+        batch = placed.batch(replicates, teams.team_bytes)
+        teams.launch(gpu, kernel, len(replicates), placed.argument, batch, *limits, out)
+        return RawSpectrum(*out.T)
 
     def stored(part: Array) -> Array:
         out = xp.empty((len(part), 4))
         arguments = placed.store(gpu, part), np.int32(n), *limits, out
-        warps = -(-rows // -(-rows // 32))
-        gpu.load(_STORED)((len(part),), (32 * warps,), arguments, shared_mem=4 * scratch_words)
+        kernel = gpu.load(_stored_kernel(rows.each))
+        kernel((len(part),), (32 * rows.warps,), arguments, shared_mem=4 * rows.scratch(n))
         return out
 
-    found = resident(teams) if teams else in_parts(backend, stored, replicates, placed.stored_bytes)
-    return RawSpectrum(*found.T)
-
-
-def _lanczos_entries(n: int, padded: int) -> int:
-    return 3 * padded + 2 * portable.step_limits(n)[1] + 64
+    return RawSpectrum(*in_parts(backend, stored, replicates, placed.stored_bytes).T)
 
 
 def _limits(n: int, tolerance: float) -> tuple[Array, Array]:
@@ -81,6 +103,6 @@ def _limits(n: int, tolerance: float) -> tuple[Array, Array]:
 
     first_check, most_steps = portable.step_limits(n)
     return cupy.asarray(portable.start_vector(n)), struct(
-        np.array([tolerance, portable.proof_size(n)]),
+        np.array([tolerance, portable.proof_size(n), portable.SETTLED]),
         np.array([first_check, portable.CHECK_EVERY, most_steps], np.int32),
     )

@@ -19,8 +19,8 @@ def centred_matrices(backend: Backend, pairs: Array) -> tuple[Array, Array]:
     largest magnitude, so that no square overflows. A constant vector gives exact zeros.
     """
     xp, n = backend.xp, math.isqrt(2 * pairs.shape[1]) + 1
-    size = xp.clip(xp.max(xp.abs(pairs), axis=1, keepdims=True), min=2.0**-1022)
-    unit = 2.0 ** xp.clip(xp.floor(xp.log2(size)), max=1023)
+    size = xp.maximum(xp.max(xp.abs(pairs), axis=1, keepdims=True), 2.0**-1022)
+    unit = 2.0 ** xp.minimum(xp.floor(xp.log2(size)), 1023.0)
     x = pairs / xp.where(unit > size, unit / 2, unit)
     x = xp.where(xp.any(pairs != pairs[:, :1], axis=1, keepdims=True), x, 0.0)
     x = x - xp.mean(x, axis=1, keepdims=True)

@@ -5,7 +5,9 @@ as follows. The recurrence defines polynomials pⱼ that are orthonormal for the
 spectral measure, so an eigenvalue above x has a share of the vector of at most 1 / Σ pⱼ(x)².
 They stop when, for x one tolerance above the top Ritz value, a random vector would have so small
 a share with chance under `MISS_CHANCE`. That bound is met only by an eigenvalue right at x; the
-chance of missing one further out falls geometrically with the distance.
+chance of missing one further out falls with the distance. The sum must also be `SETTLED` times
+what it is at the Ritz value, which puts that within the tolerance of an eigenvalue. Without this
+they could stop while a top eigenvalue with a tiny share is still coming into view.
 """
 
 import functools
@@ -20,9 +22,10 @@ from gpunet_backends.portable.philox import philox
 from gpunet_backends.portable.sources import Source, weights
 
 MISS_CHANCE = 1e-4
+SETTLED = 4.0
 EXACT_TOLERANCE = 1e-11
 """The relative tolerance of `top_eigenvalue`."""
-CHECK_EVERY = 8
+CHECK_EVERY = 4
 
 
 class RawSpectrum(NamedTuple):

@@ -161,33 +161,49 @@ struct Product {
   }
 };
 
-// Rows 32 I to 32 I + 31 of the symmetric matrix times a vector, written to `out`. `vector(at)`
-// gives this lane's two of the 8 entries from `at`, as float16. Even rows of lanes give one term of
-// each and odd rows another, and the two are added.
-template <class Memory, class Vector>
-__device__ __forceinline__ void multiply_rows(const Memory& memory, int rows, int I,
-                                              const Vector& vector, float* out) {
-  float c[2][4] = {};
-  const auto add = [&](const Block& a, int K) {
+// 32 rows of a matrix times a vector. A lane gives its eight of 32 entries as float16: pair
+// lane % 4 of each run of eight. Even rows of lanes give one term of each entry, odd rows another.
+struct RowProduct {
+  float c[2][2][4] = {};
+
+  __device__ __forceinline__ void add(const Block& a, uint4 v) {
 #pragma unroll
-    for (int k = 0; k < 2; ++k) {
-      const unsigned b0 = vector(32 * K + 16 * k), b1 = vector(32 * K + 16 * k + 8);
-      mma(c[0], a.tile[0][k], b0, b1), mma(c[1], a.tile[1][k], b0, b1);
+    for (int h = 0; h < 2; ++h) mma(c[h][0], a.tile[h][0], v.x, v.y), mma(c[h][1], a.tile[h][1], v.z, v.w);
+  }
+
+  // The four lanes of a row hold the same four results, so each takes one.
+  static __device__ __forceinline__ int own_row() { return lane() % 4 * 8 + lane() / 4; }
+
+  __device__ __forceinline__ float own() const {
+    float rows[4];
+#pragma unroll
+    for (int q = 0; q < 4; ++q) {
+      const int h = q / 2, at = q % 2 * 2;
+      rows[q] = (c[h][0][at] + c[h][1][at]) + (c[h][0][at + 1] + c[h][1][at + 1]);
     }
-  };
-  if (Memory::CACHED) {  // the warps of rows I and K then read block (I, K) at the same step
-    for (int step = 0, K = I ? rows - I : 0; step < rows; ++step, K = K + 1 < rows ? K + 1 : 0)
-      add(load_symmetric(memory, I, K), K);
+    return lane() & 2 ? (lane() & 1 ? rows[3] : rows[2]) : (lane() & 1 ? rows[1] : rows[0]);
+  }
+};
+
+// This lane's row of block row I of the symmetric matrix, times the vector.
+template <class Memory, class Vector>
+__device__ __forceinline__ float multiply_rows(const Memory& memory, int rows, int I,
+                                               const Vector& vector, bool backward = false) {
+  RowProduct found;
+  if (Memory::CACHED) {
+    // The warps of rows I and K read block (I, K) at the same step, so one finds it in the cache.
+    // Going backward every other time starts on what the last product left there.
+    for (int step = 0; step < rows; ++step) {
+      const int turn = (backward ? rows - 1 - step : step) - I, K = turn < 0 ? turn + rows : turn;
+      found.add(load_symmetric(memory, I, K), vector(K));
+    }
   } else {
     int block = triangular(I);
 #pragma unroll 1
-    for (int K = 0; K <= I; ++K) add(load(memory, block + K), K);
+    for (int K = 0; K <= I; ++K) found.add(load(memory, block + K), vector(K));
     block += I;
 #pragma unroll 1
-    for (int K = I; K < rows; block += ++K) add(load<TRANSPOSED>(memory, block), K);
+    for (int K = I; K < rows; block += ++K) found.add(load<TRANSPOSED>(memory, block), vector(K));
   }
-  const int part = lane() % 4;  // the four lanes of a row hold the same results
-  const float upper = part % 2 ? c[0][2] + c[0][3] : c[0][0] + c[0][1];
-  const float lower = part % 2 ? c[1][2] + c[1][3] : c[1][0] + c[1][1];
-  out[32 * I + 8 * part + lane() / 4] = part < 2 ? upper : lower;
+  return found.own();
 }

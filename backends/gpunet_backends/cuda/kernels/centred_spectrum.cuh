@@ -1,14 +1,16 @@
 // One replicate's RawSpectrum from its blocks. Must match portable/spectrum.py: fused_spectrum.
-// `scratch` is `padded` words for the vector in float16, 128 slots, then that of `lanczos`.
+//
+// Warp w has block rows w, w + warps, and so on: EACH of them. If WARPS is defined, there is a
+// warp for each row, which keeps its first HELD blocks in registers. `scratch` has 32 words for
+// each block row of the vector, then that of `lanczos`.
 #include "blocks.cuh"
 #include "lanczos.cuh"
 
 template <class Memory>
 __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, const double* start,
                                                  const Limits& limits, float* scratch, double* out) {
-  const int rows = block_rows(n), padded = 32 * rows;
-  __half* halves = (__half*)scratch;
-  float* slots = scratch + padded;
+  const int rows = block_rows(n);
+  float* slots = scratch + 32 * EACH * warps();
 
   float total = 0, total2 = 0, peak = 0;
   for (int block = warp(); block < triangular(rows); block += warps()) {
@@ -22,30 +24,47 @@ __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, co
     total += part, total2 += part2;
   }
   for (int step = 16; step; step /= 2) peak = max(peak, __shfl_xor_sync(ALL_LANES, peak, step));
-  if (lane() == 0) slots[96 + warp()] = peak;
-  total = team_sum(total, slots), total2 = team_sum(total2, slots + 32);
-  const float mean = total / (0.5f * n * (n - 1));
-
-  // Each entry of the vector is the sum of two float16, scaled clear of the subnormal range.
-  constexpr float SCALE = 4096;
-  const __half* my_term = halves + lane() / 4 % 2 * padded + lane() % 4 * 2;
-  const float top = lanczos(n, padded, start, limits, slots + 128, [&](const float* v, float* w) {
-    float part = 0;
-    for (int i = threadIdx.x; i < padded; i += blockDim.x) {
-      const __half leading = __float2half(v[i] * SCALE);
-      halves[i] = leading, halves[padded + i] = __float2half(v[i] * SCALE - __half2float(leading));
-      part += v[i];
-    }
-    const float sum = team_sum(part, slots + 64);
-    for (int I = warp(); I < rows; I += warps())
-      multiply_rows(memory, rows, I, [&](int at) { return *(const unsigned*)(my_term + at); }, w);
-    __syncwarp();  // a warp reads back only the rows that it wrote
-    for (int i = threadIdx.x; i < n; i += blockDim.x) w[i] = w[i] / SCALE - mean * (sum - v[i]);
-  });
-
+  if (lane() == 0) slots[64 + warp()] = peak;
+  team_sums(total, total2, slots);
   if (threadIdx.x == 0) {
-    for (int w = 1; w < warps(); ++w) peak = max(peak, slots[96 + w]);
-    out[0] = top, out[1] = total, out[2] = total2, out[3] = peak;
+    for (int w = 1; w < warps(); ++w) peak = max(peak, slots[64 + w]);
+    out[1] = total, out[2] = total2, out[3] = peak;
   }
+  team_sync();
+
+#if WARPS
+  Block held[HELD];
+#pragma unroll
+  for (int K = 0; K < HELD; ++K) held[K] = load_symmetric(memory, warp(), K);
+#endif
+
+  // Each entry of the vector is the sum of two float16, scaled to use their whole range. A block
+  // row has the leading terms and then the rest, each in the order that `RowProduct` reads.
+  const float bound = sqrtf(2 * total2), scale = 16384 / bound, unscale = bound / 16384;
+  const auto row = [](int e) { return warp() + e * warps(); };
+  const auto node = [&](int e) { return 32 * row(e) + RowProduct::own_row(); };
+  const auto publish = [&](int e, float u) {
+    __half* at = (__half*)scratch + 64 * row(e) + lane() / 8 * 8 + lane() % 4 * 2 + lane() / 4 % 2;
+    const __half leading = __float2half(u * scale);
+    const __half rest = __float2half(u * scale - __half2float(leading));
+    at[0] = leading, at[32] = rest;
+    return (__half2float(leading) + __half2float(rest)) * unscale;
+  };
+  const auto vector = [&](int K) { return ((const uint4*)scratch)[8 * K + lane() % 8]; };
+  const auto product = [&](int e, int step) {
+#if WARPS
+    RowProduct found;
+#pragma unroll
+    for (int K = 0; K < HELD; ++K) found.add(held[K], vector(K));
+#pragma unroll
+    for (int K = HELD; K < WARPS; ++K) found.add(load_symmetric(memory, warp(), K), vector(K));
+    return found.own() * unscale;
+#else
+    return row(e) < rows ? multiply_rows(memory, rows, row(e), vector, step % 2) * unscale : 0;
+#endif
+  };
+  const float mean = total / (0.5f * n * (n - 1));
+  const float top = lanczos(n, mean, bound, start, limits, slots, node, publish, product);
+  if (threadIdx.x == 0) out[0] = top;
   team_sync();
 }

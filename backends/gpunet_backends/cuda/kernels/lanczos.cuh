@@ -1,77 +1,109 @@
 // The top eigenvalue by the Lanczos method, for one team. portable/spectrum.py explains the test
-// of convergence, and cpu/lanczos.py is the same method.
+// of convergence. Each thread keeps EACH (a macro) entries of every vector in its registers.
 #include "team.cuh"
 
 struct Limits {
-  double tolerance, proof;  // converged when the squared polynomials add up to `proof`
+  double tolerance, proof, settled;
   int first_check, check_every, most_steps;
 };
 
-__device__ __forceinline__ float quotient(float a, float b) { return __fdividef(a, b); }
-__device__ __forceinline__ double quotient(double a, double b) { return a / b; }
-
-// The top eigenvalue of the tridiagonal matrix so far, which lies in [low, high]. Each lane tries
-// one point: a point is above the spectrum when all the pivots of x - T are positive.
+// One step of the recurrence p' = (x - alpha) / beta * p - beta_before / beta * p_before.
 template <class T>
-__device__ T top_ritz_value(const T* alphas, const T* betas, int steps, T low, T high, T precision) {
-  for (int round = 0; round < 12 && high - low > precision * high; ++round) {
-    const T step = (high - low) / 33, x = low + step * (lane() + 1);
-    T pivot = x - alphas[0];
-    bool above = pivot > 0;
-    for (int s = 1; s < steps; ++s) {
-      pivot = x - alphas[s] - quotient(betas[s - 1] * betas[s - 1], pivot);
-      above &= pivot > 0;
-    }
-    low += step * __popc(__ballot_sync(ALL_LANES, !above));
-    high = low + step;
-  }
-  return (low + high) / 2;
-}
+struct __align__(16) Step { T alpha, over_beta, beta_ratio, unused; };
 
+struct Probe {
+  int below;    // how many of the lanes' points lie below the top Ritz value
+  bool proven;  // whether nothing lies above the last lane's point
+};
+
+// The polynomials change sign at x exactly when a Ritz value lies above x.
 template <class T>
-__device__ bool nothing_above(const T* alphas, const T* betas, int steps, T x, T proof) {
+__device__ __forceinline__ Probe probe(const Step<T>* steps, int count, T x, const Limits& limits) {
   T before = 0, p = 1, total = 1;
-  for (int s = 0; s < steps && total < proof; ++s) {
-    const T next = quotient((x - alphas[s]) * p - before, betas[s]);
-    before = betas[s] * p, p = next, total += p * p;
+  bool below = false;
+#pragma unroll 4
+  for (int s = 0; s < count; ++s) {
+    const Step<T> step = steps[s];
+    const T next = (x - step.alpha) * step.over_beta * p - step.beta_ratio * before;
+    below |= next <= 0 && total < T(1e30);  // past that, signs are those of overflow
+    before = p, p = next, total += p * p;
   }
-  return total >= proof;
+  const T last = __shfl_sync(ALL_LANES, total, 31);  // comparisons let its overflow count as large
+  const bool settled = __any_sync(ALL_LANES, !(last < (T)limits.settled * total));
+  return {__popc(__ballot_sync(ALL_LANES, below)), settled && !(last < (T)limits.proof)};
 }
 
-// `multiply(v, w)` sets w to the matrix times v, after a barrier. Thread t alone writes entries
-// t, t + blockDim.x, ... of each vector. `scratch` has 3 * padded + 2 * most_steps + 64 entries.
-// Returns NaN if the steps run out.
-template <class T, class Multiply>
-__device__ __forceinline__ T lanczos(int n, int padded, const double* start, const Limits& limits,
-                                     T* scratch, const Multiply& multiply) {
-  T *v = scratch, *before = v + padded, *w = before + padded, *slots = w + padded;
-  T *alphas = slots + 64, *betas = alphas + limits.most_steps;
-  const T tolerance = limits.tolerance, epsilon = sizeof(T) == 4 ? 1e-7 : 2e-16;
-  for (int i = threadIdx.x; i < padded; i += blockDim.x)
-    v[i] = i < n ? start[i] : 0, before[i] = 0;
+// For one warp: raises `low` to the top Ritz value, and tells whether that is proven.
+// `near` says that an earlier check left `low` close to it.
+template <class T>
+__device__ __forceinline__ bool converged(const Step<T>* steps, int count, const Limits& limits,
+                                          T& low, T high, bool near) {
+  const T tolerance = limits.tolerance;
+  for (int round = 0; round < 24; ++round) {
+    const T margin = tolerance * abs(low);
+    const bool last = near || high - low <= margin / 4;
+    const T step = last ? margin / 32 : (high - low) / 33;
+    const Probe found = probe(steps, count, low + step * (lane() + 1), limits);
+    low += step * found.below;
+    if (last && found.below < 32) return found.proven;
+    if (!last) high = low + step;
+    near = false;
+  }
+  return false;
+}
 
-  T beta = 0, low = 0, high = 0;
-  for (int steps = 1, check = limits.first_check; steps <= limits.most_steps; ++steps) {
-    multiply(v, w);
-    T part = 0;
-    for (int i = threadIdx.x; i < n; i += blockDim.x) w[i] -= beta * before[i], part += w[i] * v[i];
-    const T alpha = team_sum(part, slots), beta_before = beta;
-    part = 0;
-    for (int i = threadIdx.x; i < n; i += blockDim.x) w[i] -= alpha * v[i], part += w[i] * w[i];
-    beta = sqrt(team_sum(part, slots + 32));
-    if (threadIdx.x == 0) alphas[steps - 1] = alpha, betas[steps - 1] = beta;
-    low = steps == 1 ? alpha : max(low, alpha), high = max(high, alpha + beta + beta_before);
+// The matrix is `product`'s less `mean` off the diagonal, and has a norm of at most `bound`.
+// Entry e of a thread's vectors is that of node `node(e)`. `publish(e, value)` shows it to the
+// team, and returns it as the team will see it. `product(e, step)` is that entry of the product.
+// `scratch` has 128 + 4 * most_steps entries. Returns NaN if the steps run out.
+template <class T, class Node, class Publish, class Multiply>
+__device__ __forceinline__ T lanczos(int n, T mean, T bound, const double* start,
+                                     const Limits& limits, T* scratch, const Node& node,
+                                     const Publish& publish, const Multiply& product) {
+  Step<T>* steps = (Step<T>*)(scratch + 128);
+  const T epsilon = sizeof(T) == 4 ? 1e-7 : 2e-16;
+  T u[EACH], v[EACH];  // the next vector before it is normalised, and the last one
+#pragma unroll
+  for (int e = 0; e < EACH; ++e) u[e] = node(e) < n ? bound * start[node(e)] : 0, v[e] = 0;
 
-    const bool exhausted = !(beta > epsilon * (abs(alpha) + beta_before));
-    if (exhausted || steps == check) {
-      team_sync();
-      const T top = top_ritz_value(alphas, betas, steps, low, high, tolerance / 64);
-      if (exhausted) return isfinite(beta) ? top : beta - beta;
-      if (nothing_above(alphas, betas, steps, top + tolerance * abs(top), (T)limits.proof)) return top;
-      low = top - tolerance * abs(top), check += limits.check_every;
+  T alpha = 0, beta = 0, low = -bound, high = 0;
+  for (int done = 0, check = limits.first_check; done <= limits.most_steps; ++done) {
+    T length2 = 0, total = 0;
+#pragma unroll
+    for (int e = 0; e < EACH; ++e) u[e] = publish(e, u[e]), length2 += u[e] * u[e], total += u[e];
+    team_sums(length2, total, scratch);
+    const T beta_before = beta, least = epsilon * (abs(alpha) + beta_before);
+    const bool exhausted = !(length2 > least * least);
+    const T shrink = rsqrt(exhausted ? least * least : length2);
+    if (done) {
+      beta = length2 * shrink;
+      if (threadIdx.x == 0) steps[done - 1] = {alpha, shrink, beta_before * shrink};
+      low = done <= limits.first_check ? max(low, alpha) : low;
+      high = max(high, alpha + beta + beta_before);
     }
-    const T shrink = 1 / beta;
-    for (int i = threadIdx.x; i < n; i += blockDim.x) before[i] = v[i], v[i] = w[i] * shrink;
+
+    if (exhausted || done == check) {
+      if (!(length2 + least > 0)) return length2;  // a matrix of zeros, or with NaN in it
+      if (warp() == 0) {
+        __syncwarp();
+        const bool proven = converged(steps, done, limits, low, high, done > limits.first_check);
+        if (lane() == 0) scratch[96] = proven || exhausted ? low : nanf("");
+      }
+      team_sync();
+      const T top = scratch[96];
+      if (top == top) return top;
+      check += limits.check_every;
+    }
+
+    alpha = 0;
+#pragma unroll
+    for (int e = 0; e < EACH; ++e) {
+      const T w = (product(e, done) - mean * (total - u[e])) * shrink - beta * v[e];
+      v[e] = u[e] * shrink, u[e] = node(e) < n ? w : 0, alpha += u[e] * v[e];
+    }
+    alpha = team_sum(alpha, scratch + 64);
+#pragma unroll
+    for (int e = 0; e < EACH; ++e) u[e] -= alpha * v[e];
   }
   return nanf("");
 }

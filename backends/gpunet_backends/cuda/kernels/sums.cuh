@@ -13,7 +13,9 @@ constexpr int SUMS = SQUARES ? 11 : 5;
 
 template <class Memory>
 __device__ __forceinline__ void find_strengths(const Memory& memory, int rows, int I, float* out) {
-  multiply_rows(memory, rows, I, [](int) { return pack(0.5f, 0.5f); }, out);
+  const unsigned halves = pack(0.5f, 0.5f);
+  const auto ones = [=](int) { return make_uint4(halves, halves, halves, halves); };
+  out[32 * I + RowProduct::own_row()] = multiply_rows(memory, rows, I, ones);
 }
 
 struct Sums {

@@ -18,15 +18,39 @@ __device__ __forceinline__ T warp_sum(T value) {
   return value;
 }
 
-// A barrier, after which every thread has the team's sum. `slots` has an entry for each warp, and
-// may be used again only after another barrier.
+template <class T>
+__device__ __forceinline__ void post(T value, T* slots) {
+  value = warp_sum(value);
+  if (lane() == 0) slots[warp()] = value;
+}
+
+template <class T>
+__device__ __forceinline__ T collect(const T* slots) {
+#if WARPS  // known, and so few that reading every slot is quicker than shuffling
+  T total = slots[0];
+#pragma unroll
+  for (int w = 1; w < WARPS; ++w) total += slots[w];
+  return total;
+#else
+  return warp_sum(lane() < warps() ? slots[lane()] : T(0));
+#endif
+}
+
+// A barrier, after which every thread has the team's sum. `slots` has 32 entries, and may be used
+// again only after another barrier.
 template <class T>
 __device__ __forceinline__ T team_sum(T value, T* slots) {
-  value = warp_sum(value);
-  if (warps() == 1) return __syncwarp(), value;
-  if (lane() == 0) slots[warp()] = value;
+  post(value, slots);
   team_sync();
-  return warp_sum(lane() < warps() ? slots[lane()] : T(0));
+  return collect(slots);
+}
+
+// The same for two sums at once, with 64 slots.
+template <class T>
+__device__ __forceinline__ void team_sums(T& first, T& second, T* slots) {
+  post(first, slots), post(second, slots + 32);
+  team_sync();
+  first = collect(slots), second = collect(slots + 32);
 }
 
 // The place of (row, column), column <= row, when a lower triangle is read row by row.
