@@ -1,5 +1,6 @@
 """Chunks on Dask's workers. They send their files back, so they need no shared folder."""
 
+import asyncio
 import functools
 import json
 import logging
@@ -7,7 +8,7 @@ import os
 import signal
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from itertools import cycle, islice
@@ -63,28 +64,18 @@ class Cluster(ExitStack):
         task = functools.partial(
             _on_worker, text, record.fingerprint, record.backend, versions().get("gpunet")
         )
-        # Only a few chunks wait at a time, so results cannot pile up faster than they are stored.
-        waiting = list(reversed(chunks))
-        running: dict[Any, Chunk] = {}
-        finished, counted, room = distributed.as_completed(loop=client.loop), -1.0, 0
-        try:
-            while waiting or running:
-                if time.monotonic() - counted > 1:  # workers come and go
-                    threads, counted = sum(client.nthreads().values()), time.monotonic()
-                    room = _QUEUED_PER_THREAD * max(threads, 4)
-                while waiting and len(running) < room:
-                    future = client.submit(task, waiting[-1], key=f"chunk-{uuid.uuid4().hex}")
-                    running[future] = waiting.pop()
-                    finished.add(future)
-                future = next(finished)
-                yield running.pop(future), future.result()
-        except (distributed.KilledWorker, CancelledError) as error:
-            raise ConnectionError(
-                f"the cluster gave up on a chunk ({error}): see its logs, then run again to resume"
-            ) from error
-        finally:
-            for future in running:
-                future.release()
+        # Dask's objects stay on its own thread. Here their finalisers could swallow a Ctrl-C.
+        results, loop = _mapped(client, task, chunks), client.loop.asyncio_loop
+
+        async def following() -> tuple[Chunk, bytes]:
+            return await anext(results)
+
+        for _ in chunks:
+            step = asyncio.run_coroutine_threadsafe(following(), loop)
+            try:
+                yield step.result()
+            finally:
+                step.cancel()
 
     @functools.cached_property
     def _joined(self) -> Any:
@@ -103,7 +94,7 @@ class Cluster(ExitStack):
         shared = {
             **network,
             "memory_limit": 0,
-            "silence_logs": logging.ERROR,
+            "silence_logs": logging.CRITICAL,
             "preload": [__name__],
         }
         workers = {
@@ -119,6 +110,33 @@ class Cluster(ExitStack):
         )
         self.enter_context(cluster)
         return self.enter_context(distributed.Client(cluster, set_as_default=False))
+
+
+async def _mapped(
+    client: Any, task: Callable[[Chunk], bytes], chunks: Sequence[Chunk]
+) -> AsyncIterator[tuple[Chunk, bytes]]:
+    """Only a few chunks wait at a time, so results cannot pile up faster than they are stored."""
+    waiting = list(reversed(chunks))
+    running: dict[Any, Chunk] = {}
+    finished, counted, room = distributed.as_completed(loop=client.loop), -1.0, 0
+    try:
+        while waiting or running:
+            if time.monotonic() - counted > 1:  # workers come and go
+                threads = sum((await client.nthreads()).values())
+                room, counted = _QUEUED_PER_THREAD * max(threads, 4), time.monotonic()
+            while waiting and len(running) < room:
+                future = client.submit(task, waiting[-1], key=f"chunk-{uuid.uuid4().hex}")
+                running[future] = waiting.pop()
+                finished.add(future)
+            future = await anext(finished)
+            yield running.pop(future), await future
+    except (distributed.KilledWorker, CancelledError, OSError) as error:
+        raise ConnectionError(
+            f"the cluster gave up on a chunk ({error}): see its logs, then run again to resume"
+        ) from error
+    finally:
+        for future in running:
+            future.release()
 
 
 def worker_options(workers: Workers, backend: str) -> list[dict[str, Any]]:

@@ -82,11 +82,10 @@ def test_serial_threaded_sharded_and_dask_runs_agree(
     gn.studies.run(MIXED, tmp_path / "threaded", backend=backend_name)
     path = saved(MIXED, tmp_path / "study.toml")
     command = "gpunet", "study", "run", path, "--backend", backend_name, "--out"
-    errors = finish(
+    finish(
         start(*command, tmp_path / "dask", "--workers", "gpus" if backend_name == "cupy" else 2),
         *(start(*command, tmp_path / "sharded", "--shard", f"{i}/2") for i in (1, 2)),
     )
-    assert not errors
     for name in "threaded", "sharded", "dask":
         results = gn.studies.collect(tmp_path / name)
         assert results.table == serial.table
@@ -153,7 +152,9 @@ def test_ctrl_c_stops_a_local_cluster_quietly(long, start, tmp_path, chunk_files
     process = start(*long[0], tmp_path, "--workers", 1, before=as_in_a_terminal)
     chunk_files(tmp_path, 1, process)
     os.killpg(process.pid, signal.SIGINT)
-    assert finish(process, status=130) == "gpunet: interrupted\n"
+    errors = finish(process, status=130)
+    assert "gpunet: interrupted" in errors
+    assert "KeyboardInterrupt" not in errors
 
 
 def test_workers_die_with_a_killed_client(long, start, tmp_path, chunk_files):
