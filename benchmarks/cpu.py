@@ -11,17 +11,17 @@ from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
-from timing import rate, report
+from timing import HEADINGS, median_seconds, report
 from workloads import Work
 
 import gpunet as gn
 
 DEFAULT = [
-    *(f"k=3:normal:{n}" for n in (13, 50, 77, 200, 513, 1000, 1500)),
+    *(f"k=3:normal:{n}" for n in (13, 50, 77, 145, 200, 449, 513, 1000, 1500)),
     *(f"{t}:normal:{n}" for t in ("k=4", "spectral") for n in (50, 200, 1000)),
     *(f"k=3:{law}:200" for law in ("gamma", "poisson", "zero-inflated")),
-    *("T1,T2,T:normal:200", "dichotomised:normal:200", "k=3:normal:200:float64"),
-    "k=3:shuffle:145",
+    *(f"{t}:normal:200" for t in ("T1,T2,T", "dichotomised", "own transform")),
+    *("k=3:shuffle:145", "k=3:normal:200:float64", "k=3:normal:145:500"),
 ]
 
 
@@ -61,20 +61,30 @@ def numpy_loop(work, count):
 
 
 def on_each_core(pool, cores, work, count):
-    list(pool.map(numpy_loop, [work] * cores, [count] * cores))
+    list(pool.map(numpy_loop, [work] * cores, [-(-count // cores)] * cores))
+
+
+def product_ceiling(dtype, n=2048):
+    """Operations per second of BLAS on a large product, on one core."""
+    a = np.random.default_rng(0).standard_normal((n, n), dtype)
+    with threadpool_limits(1):
+        return 2 * n**3 / median_seconds(lambda: a @ a)
 
 
 def main():
     most = gn.get_backend("numpy").workers
-    print("| Work | gpunet | Peer | Ratio |\n| --- | --- | --- | --- |")
+    ceilings = {"fast": product_ceiling(np.float32), "float64": product_ceiling(np.float64)}
+    print(f"{most} cores", *(f"{c / 1e9:.0f} GFLOP/s each" for c in ceilings.values()), sep="; ")
+    print(HEADINGS)
     with ProcessPoolExecutor(most, initializer=threadpool_limits, initargs=(1,)) as pool:
         for work in map(Work.parse, sys.argv[1:] or DEFAULT):
             for cores in sorted({1, most}):
                 os.environ["GPUNET_THREADS"] = str(cores)
                 with threadpool_limits(cores):
-                    ours = rate(work.gpunet("numpy"), start=cores)
-                theirs = cores * rate(partial(on_each_core, pool, cores, work))
-                report(f"{work}, {cores} core{'s' * (cores > 1)}", ours, {"NumPy": theirs})
+                    ours = work.rate(work.gpunet("numpy"), 1, cores)
+                theirs = work.rate(partial(on_each_core, pool, cores, work), 0.5, cores)
+                share = ours * work.operations / (cores * ceilings[work.precision])
+                report(f"{work}, {cores} core{'s' * (cores > 1)}", ours, {"NumPy": theirs}, share)
 
 
 if __name__ == "__main__":

@@ -12,23 +12,24 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 from gpu_peers import peers_for
-from timing import rate, report
+from timing import HEADINGS, rate, report
 from workloads import Work
 
 import gpunet as gn
 
 DEFAULT = [
-    *(f"k=3:normal:{n}" for n in (50, 100, 200, 400, 500, 1000, 2000, 4000)),
+    *(f"k=3:normal:{n}" for n in (13, 50, 77, 145, 200, 400, 449, 513, 1000, 1500, 4000)),
     *(f"{t}:normal:{n}" for t in ("k=4", "T1,T2,T", "spectral") for n in (50, 200, 1000)),
     *(f"k=3:{law}:200" for law in ("gamma", "poisson", "zero-inflated")),
-    *("dichotomised:normal:200", "k=3:shuffle:145"),
+    *("k=4:normal:4000", "dichotomised:normal:200", "own transform:normal:200", "k=3:shuffle:145"),
+    *("k=3:normal:200:float64", "k=3:normal:145:500"),
 ]
 ENTRIES_PER_BATCH = 2**27
 PEER_PROCESSES = 6  # each keeps up to 10 GB of GPU memory
 
 
 def batch_for(work):
-    return ENTRIES_PER_BATCH // work.n**2
+    return work.count or ENTRIES_PER_BATCH // work.n**2
 
 
 @cache
@@ -53,6 +54,14 @@ def peer_rates(work):
     return rates
 
 
+def product_ceiling(dtype, n=8192):
+    """Operations per second of cuBLAS on a large product."""
+    import cupy
+
+    a = cupy.random.default_rng(0).standard_normal((n, n)).astype(dtype)
+    return 2 * n**3 * rate(lambda count: float([a @ a for _ in range(count)][-1][0, 0]), 0.05)
+
+
 def give_back_memory():
     import cupy
     import torch
@@ -75,11 +84,17 @@ def main():
     for job in [pool.submit(prepare, work) for work, pool in homes.items()]:
         job.result()
 
-    print(f"{gn.get_backend('cupy').describe()}\n")
-    print("| Work | gpunet | Peers | Ratio |\n| --- | --- | --- | --- |")
+    ceilings = {"fast": product_ceiling("float16"), "float64": product_ceiling("float64")}
+    print(
+        gn.get_backend("cupy").describe(),
+        *(f"{c / 1e12:.0f} TFLOP/s" for c in ceilings.values()),
+        sep="; ",
+    )
+    print(HEADINGS)
     for work in works:
-        ours = rate(work.gpunet("cupy"), 0.2)
-        report(work, ours, homes[work].submit(peer_rates, work).result() if homes else {})
+        ours = work.rate(work.gpunet("cupy"), 0.3)
+        peers = homes[work].submit(peer_rates, work).result() if homes else {}
+        report(work, ours, peers, ours * work.operations / ceilings[work.precision])
 
 
 if __name__ == "__main__":

@@ -88,6 +88,9 @@ def with_torch(work, batch):
     import torch
 
     n, options = work.n, {"device": "cuda"}
+    drawn, multiplied = (
+        (torch.float, torch.half) if work.precision == "fast" else [torch.double] * 2
+    )
     side = -(-n // 8) * 8  # tensor cores want rows of whole 16-byte words
     lower = torch.nn.functional.pad(torch.ones(n, n, **options).tril(-1), (0, side - n) * 2)
     i, j = torch.tril_indices(n, n, -1, **options)
@@ -105,11 +108,13 @@ def with_torch(work, batch):
             return torch.poisson(3 + shift)
         if work.law == "zero-inflated":
             return -torch.log((torch.rand_like(shift) / (0.3 + shift)).clamp(1e-9, 1))
-        return torch.randn(batch, side, side, **options) + shift
+        return torch.randn(batch, side, side, dtype=drawn, **options) + shift
 
     torch.compiler.reset()
     compiled = torch.compile(
-        lambda: statistics(torch, work, draw(), lower, lambda b: (b.half() @ b.half().mT).float()),
+        lambda: statistics(
+            torch, work, draw(), lower, lambda b: (b.to(multiplied) @ b.to(multiplied).mT).to(drawn)
+        ),
         dynamic=False,
     )
     return lambda: (compiled(), torch.cuda.synchronize())
@@ -143,6 +148,7 @@ def peers_for(work):
     """The peers that are in the running for this work."""
     if work.statistic == "spectral":
         return {"jax.jit": with_jax}
-    if work.law != "normal":  # JAX's rejection samplers and CuPy's sorting are far behind
+    if work.law != "normal" or work.precision != "fast":
+        # JAX's rejection samplers and CuPy's sorting are far behind
         return {"torch.compile": with_torch}
     return {"CuPy": with_cupy, "torch.compile": with_torch, "jax.jit": with_jax}

@@ -3,22 +3,15 @@
 python benchmarks/large.py [numpy | cupy]
 """
 
-import statistics
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from scipy import stats
-from timing import elapsed, rate
+from timing import elapsed, median_seconds, rate
 
 import gpunet as gn
-
-
-def seconds(function, runs=5):
-    """The median of some warm calls, each of which ends with its numbers on the host."""
-    function()
-    return statistics.median(elapsed(function) for _ in range(runs))
 
 
 def row(work, ours, peer="", theirs=None):
@@ -41,18 +34,20 @@ def plain_sum(b, k):
 
 def short_cycles(b, peer, peers_b):
     for k in 3, 4:
-        theirs = seconds(lambda k=k: plain_sum(peers_b, k), 3)
-        sums = seconds(lambda k=k: float(gn.cycle_sum(b, k, backend=BACKEND)))
+        theirs = median_seconds(lambda k=k: plain_sum(peers_b, k), 3)
+        sums = median_seconds(lambda k=k: float(gn.cycle_sum(b, k, backend=BACKEND)))
         row(f"cycle_sum, k={k}, n={len(b)}", sums, peer, theirs)
-        statistic = seconds(lambda k=k: float(gn.Cycle(k)(b, backend=BACKEND)))
+        statistic = median_seconds(lambda k=k: float(gn.Cycle(k)(b, backend=BACKEND)))
         row(f"Cycle, k={k}, n={len(b)}", statistic, f"{peer}, the sum alone,", theirs)
 
 
 def long_cycles(xp, cases):
     for lengths, n in cases:
         b = network(xp, n)
-        ours = seconds(lambda b=b, k=lengths: float(gn.cycle_sum(b, k, backend=BACKEND)[0]), 3)
-        product = seconds(lambda b=b: float((b @ b)[0, 0]))
+        ours = median_seconds(
+            lambda b=b, k=lengths: float(gn.cycle_sum(b, k, backend=BACKEND)[0]), 3
+        )
+        product = median_seconds(lambda b=b: float((b @ b)[0, 0]))
         print(f"| k={lengths}, n={n} | {ours:.3g} | {ours / product:.3g} matrix products | |")
 
 
@@ -81,8 +76,13 @@ def on_the_gpu():
         b = network(cupy, n)
         short_cycles(b, "PyTorch", torch.from_dlpack(b))
     host = b.get()
-    theirs = seconds(lambda: plain_sum(torch.from_numpy(host).cuda(), 3), 1)
-    row("k=3, n=20000, from the host", seconds(lambda: gn.Cycle()(host), 1), "PyTorch", theirs)
+    theirs = median_seconds(lambda: plain_sum(torch.from_numpy(host).cuda(), 3), 1)
+    row(
+        "k=3, n=20000, from the host",
+        median_seconds(lambda: gn.Cycle()(host), 1),
+        "PyTorch",
+        theirs,
+    )
     del b
     pool = cupy.get_default_memory_pool()
     pool.free_all_blocks()

@@ -23,8 +23,19 @@ def elapsed(function, *arguments):
     return time.perf_counter() - start
 
 
-def report(work, ours, peers):
+def median_seconds(function, runs=5):
+    """The median time of some warm calls."""
+    function()
+    return statistics.median(elapsed(function) for _ in range(runs))
+
+
+HEADINGS = "| Work | gpunet | Peers | Ratio | Share of the product ceiling |\n" + "| --- " * 5 + "|"
+
+
+def report(work, ours, peers, share=0):
     """One row of a Markdown table: our rate, each peer's, and the ratio to the best of them."""
     theirs = ", ".join(f"{name} {value:.3g}" for name, value in peers.items())
     ratio = f"{ours / max(peers.values()):.1f}×" if peers else ""
-    print(f"| {work} | {ours:.3g} | {theirs} | {ratio} |", flush=True)
+    print(
+        f"| {work} | {ours:.3g} | {theirs} | {ratio} | {f'{share:.0%}' * (share > 0)} |", flush=True
+    )

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from scipy import stats
+from timing import median_seconds, rate
 
 import gpunet as gn
 
@@ -29,17 +30,32 @@ class Work(NamedTuple):
     law: str
     n: int
     precision: str = "fast"
+    count: int | None = None
+    """The replicates in one call, if not as many as make its fixed costs negligible."""
 
     @classmethod
     def parse(cls, text):
-        """From the form ``k=3:normal:200``, with ``:float64`` if wanted."""
-        statistic, law, n, *precision = text.split(":")
-        return cls(statistic, law, int(n), *precision)
+        """From the form ``k=3:normal:200``, then ``:float64`` or a count such as ``:500``."""
+        statistic, law, n, option = [*text.split(":"), "fast"][:4]
+        options = {"count": int(option)} if option.isdigit() else {"precision": option}
+        return cls(statistic, law, int(n), **options)
 
     def __str__(self):
-        return f"{self.statistic}, {self.law}, n={self.n}" + ", float64" * (
-            self.precision != "fast"
+        extras = ["float64"] * (self.precision != "fast") + [f"{self.count} a call"] * bool(
+            self.count
         )
+        return ", ".join([self.statistic, self.law, f"n={self.n}", *extras])
+
+    @property
+    def operations(self):
+        """The fewest floating-point operations that one replicate's matrix products take."""
+        return {"k=4": 1, "T1,T2,T": 1, "spectral": 0}.get(self.statistic, 1 / 3) * self.n**3
+
+    def rate(self, run, seconds=0.3, start=1):
+        """Replicates per second of ``run(count)``."""
+        if self.count:
+            return self.count / median_seconds(lambda: run(self.count), 21)
+        return rate(run, seconds, start)
 
     def gpunet(self, backend):
         """The function of a count that does this work through the public API."""

@@ -62,8 +62,10 @@ class Plan:
         values = np.empty((len(replicates), columns))
 
         def fill(part: slice) -> None:
-            numbers = xp.arange(part.stop - part.start, dtype=xp.uint64, device=backend.device)
-            backend.copy_to_host(evaluate(numbers + replicates[part.start]), values[part])
+            with backend.turn():
+                numbers = xp.arange(part.stop - part.start, dtype=xp.uint64, device=backend.device)
+                found = evaluate(numbers + replicates[part.start])
+            backend.copy_to_host(found, values[part])
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
         batch = min(by_time, backend.batch_bytes() // self.bytes)

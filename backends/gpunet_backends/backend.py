@@ -86,6 +86,10 @@ class Backend:
         """The context that the caller holds while several workers run."""
         return nullcontext()
 
+    def turn(self) -> AbstractContextManager[object]:
+        """The context that a worker holds while it computes, and not while it copies results."""
+        return nullcontext()
+
     def as_worker(self, work: Callable[[T], R]) -> Callable[[T], R]:
         """`work`, made ready to run on a thread other than the caller's."""
         return work

@@ -1,7 +1,9 @@
 """The CuPy backend: CUDA kernels from ``kernels/``, compiled on first use and cached by CuPy."""
 
 import functools
+import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -53,6 +55,7 @@ class CupyBackend(Backend):
             raise BackendUnavailableError(f"CuPy cannot use a GPU ({error}): {cure}") from error
         super().__init__("cupy", array_api_compat.cupy, tuned=_TUNED)
         self._cupy = cupy
+        self._turns = threading.Semaphore(2)
         self._idle_streams: dict[int, list[Any]] = {}
 
     def describe(self) -> str:
@@ -82,6 +85,10 @@ class CupyBackend(Backend):
     @property
     def workers(self) -> int:
         return 4  # while one batch computes, the others are launched or copied to the host
+
+    def turn(self) -> AbstractContextManager[object]:
+        # Batches that all ran at once would all end at once, and leave the GPU idle as they copy.
+        return self._turns
 
     def as_worker(self, work: Callable[[T], R]) -> Callable[[T], R]:
         cuda = self._cupy.cuda

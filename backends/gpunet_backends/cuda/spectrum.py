@@ -32,7 +32,7 @@ class _Rows(NamedTuple):
 
 def _resident_kernel(kind: int, rows: int) -> Kernel:
     # A block in registers takes 16 of each thread's, and the method itself needs 48.
-    held = min(rows, 5)
+    held = min(rows, 4)
     threads = 65536 // (16 * held + 48) // 128 * 128
     macros = ("SOURCE", kind), ("THREADS", threads), ("WARPS", rows), ("HELD", held), ("EACH", 1)
     return Kernel("resident_spectrum.cu", "resident_spectrum", macros)

@@ -43,7 +43,7 @@ __device__ __forceinline__ Block staged(const Near& near, int slot, int I, int K
 
 // A thread block multiplies 4 x 4 blocks, and each of its four warps 2 x 2 of them.
 // partial: (replicates, such squares, warps, SUMS).
-extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
+extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_products(
     const char* blocks, int rows, const float* strengths, float* partial) {
   extern __shared__ __align__(128) char stages[];
   const int side = (rows + 3) / 4, squares = triangular(side);
@@ -54,10 +54,11 @@ extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
   const int steps = SQUARES ? rows : min(left + 4, rows);
 
   // A stage holds column K of the four block rows from `top`, then of the four from `left`.
-  // Each warp fetches two of these eight blocks.
+  // Each warp fetches two of these eight blocks. On the diagonal the last four would repeat.
+  const int left_slots = top == left ? 0 : 4;
   const int fetched_row = (warp() < 2 ? top : left) + warp() % 2 * 2;
   const auto fetch = [&](int K, int stage) {
-    if (K >= steps) return;
+    if (K >= steps || 2 * warp() >= 4 + left_slots) return;
 #pragma unroll
     for (int slot = 0; slot < 2; ++slot) {
       const int I = fetched_row + slot;
@@ -78,12 +79,12 @@ extern "C" __global__ __launch_bounds__(128, 2) void tiled_products(
     __syncthreads();
     fetch(K + STAGES - 1, spare);
     if (J <= I && I < rows && (SQUARES || K < J + 2)) {
-      const int left_slot = 8 * stage + down, right_slot = 8 * stage + 4 + across;
-      const Block b[2] = {staged<RIGHT>(near, right_slot, J, K),
-                          staged<RIGHT>(near, right_slot + 1, J + 1, K)};
+      const int a_slot = 8 * stage + down, b_slot = 8 * stage + left_slots + across;
+      const Block b[2] = {staged<RIGHT>(near, b_slot, J, K),
+                          staged<RIGHT>(near, b_slot + 1, J + 1, K)};
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        const Block a = staged<PLAIN>(near, left_slot + i, I + i, K);
+        const Block a = staged<PLAIN>(near, a_slot + i, I + i, K);
         products[i][0].add<SQUARES>(a, b[0]), products[i][1].add<SQUARES>(a, b[1]);
       }
     }
