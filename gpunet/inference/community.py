@@ -106,10 +106,10 @@ class CommunityResult:
             "Run": f"level {self.alpha:g}, seed {self.seed}, {self.backend} backend",
         }
         lines = [
-            textwrap.fill(text, 96, initial_indent=f"{name:23}", subsequent_indent=" " * 23)
+            textwrap.fill(text, 96, initial_indent=f"  {name:23}", subsequent_indent=" " * 25)
             for name, text in rows.items()
         ]
-        return "\n".join([self.verdict, "", *lines])
+        return "\n".join([self.verdict, *lines])
 
     @property
     def _rejects(self) -> bool:
