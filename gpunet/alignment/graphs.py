@@ -75,8 +75,6 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
     else:
         network = read_network(source, directed=directed)
         weights, sides, named = network.weights, (network.nodes,), network.named
-    if threshold is not None and np.isnan(threshold):
-        raise ValueError("the threshold is NaN: give a number")
     if threshold is not None and threshold < 0 and issparse(weights):
         raise ValueError(
             f"the threshold {threshold:g} would make an edge of every pair that a sparse network "
@@ -135,7 +133,7 @@ def count(first: Graph, second: Graph, mask: Graph | None = None) -> Counts:
     """The counts of two graphs on the same nodes."""
     pairs = first.pairs if mask is None else mask.edges.nnz // mask.copies
     if pairs == 0:
-        raise ValueError("the graphs have only one node in common, so no pair to compare")
+        raise ValueError("the graphs have only one node in common, or none: no pair to compare")
     both, in_first, in_second = (
         np.float64(graph.edges.nnz // graph.copies)
         for graph in (first.within(second), first, second)

@@ -5,7 +5,6 @@ the counts are multinomial. Otherwise they vary less, so the interval errs on th
 """
 
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,13 +12,6 @@ from gpunet.balancing.counts import Counts
 from gpunet_backends import Array
 
 _HALVINGS = 60
-
-
-class Interval(NamedTuple):
-    """The ends of a confidence interval."""
-
-    low: float
-    high: float
 
 
 def score_interval(counts: Counts, confidence: float) -> tuple[Array, Array]:

@@ -1,14 +1,18 @@
 """What `alignment_strength` found, as numbers and in words."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet.alignment.interval import Interval
+from gpunet.alignment.significance import Null
+from gpunet.inference.power import Interval
 from gpunet.network import counted
 from gpunet.readers.reading import quoted
+
+_DOUBTFUL = 0.01
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +31,7 @@ class Alignment:
     pvalue, null
         The chance of a plain strength this high under ``"relabelling"`` or, with a matcher, under
         ``"rewiring"``. With ``"relabelling bound"`` it is an upper bound, and nothing was drawn.
+        With ``"masked relabelling"`` it errs on the high side, the more so the sparser the mask.
     null_distribution
         The plain strength of each draw from that null.
     density_pvalue
@@ -44,7 +49,7 @@ class Alignment:
     interval: Interval | None
     confidence: float
     pvalue: float
-    null: Literal["relabelling", "relabelling bound", "rewiring"]
+    null: Null
     null_distribution: NDArray[np.float64]
     density_pvalue: float
     nodes: int
@@ -74,15 +79,20 @@ class Alignment:
         }
 
     def __repr__(self) -> str:
-        return f"<Alignment of strength {self.estimate:.4f}, p-value {self.pvalue:.3g}>"
+        at_most = "at most " if self.null == "relabelling bound" else ""
+        return f"<Alignment of strength {self.estimate:.4f}, p-value {at_most}{self.pvalue:.3g}>"
 
     def __str__(self) -> str:
-        lines = [f"Alignment strength {self.estimate:.4f} ({self.headline})"]
+        places = self._places()
+        lines = [f"Alignment strength {self.estimate:z.{places}f} ({self.headline})"]
         if self.interval:
-            low, high = self.interval
-            lines[0] += f", {100 * self.confidence:g}% interval {low:.4f} to {high:.4f}"
+            low, high = (f"{end:z.{places}f}" for end in self.interval)
+            lines[0] += f", {100 * self.confidence:g}% interval {low} to {high}"
+        strengths = (
+            f"{value:z.{places + 2}f}" for value in (self.plain, self.balanced, self.modified)
+        )
         lines += [
-            f"Plain {self.plain:.6f}, balanced {self.balanced:.6f}, modified {self.modified:.6f}",
+            "Plain {}, balanced {}, modified {}".format(*strengths),
             self._test(),
             f"Compared {counted(self.pairs, 'pair')} among {counted(self.nodes, 'node')}: "
             f"{self.edges[0]:,} and {self.edges[1]:,} edges, {self.common_edges:,} in common",
@@ -94,19 +104,31 @@ class Alignment:
         ]
         return "\n".join([*lines, *self._notes()])
 
+    def _places(self) -> int:
+        """Decimal places that show two digits of the interval's width, however large the graphs."""
+        width = self.interval.high - self.interval.low if self.interval else 1
+        return max(4, 1 - math.floor(math.log10(width)))
+
     def _test(self) -> str:
         draws = len(self.null_distribution)
         if self.null == "relabelling bound":
-            return (
-                f"p <= {self.pvalue:.3g} against random relabelling. This is a bound, as the "
-                "graphs are large: ask for a number of resamples to get the p-value itself"
-            )
-        if self.null == "relabelling":
-            return f"p = {self.pvalue:.3g} against {counted(draws, 'random relabelling')}"
-        return f"p = {self.pvalue:.3g} against matching {counted(draws, 'rewired graph')}"
+            return f"p <= {self.pvalue:.3g} against random relabelling (an upper bound)"
+        if self.null == "rewiring":
+            return f"p = {self.pvalue:.3g} against matching {counted(draws, 'rewired graph')}"
+        return f"p = {self.pvalue:.3g} against {counted(draws, 'random relabelling')}"
 
     def _notes(self) -> list[str]:
         notes = []
+        if self.null == "relabelling bound" and self.pvalue > _DOUBTFUL:
+            notes.append(
+                "The graphs are large, so no relabelling was drawn, and the p-value itself may be\n"
+                "far below its bound. Ask for a number of resamples to get it."
+            )
+        if self.null == "masked relabelling" and self.pvalue > _DOUBTFUL:
+            notes.append(
+                "Under a mask the p-value errs on the high side, by far if the mask is sparse.\n"
+                "The interval loses nothing to the mask."
+            )
         if self.null == "rewiring":
             notes.append(
                 f"The matcher reaches {self.null_distribution.mean():.4f} on average on unrelated\n"

@@ -1,24 +1,26 @@
 """The verb: read two graphs, line up their nodes, count, and test."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 from scipy.special import betainc
 
-from gpunet.alignment import relabelling
 from gpunet.alignment.graphs import Graph, count, on_shared_nodes, read_graph, under_mask
-from gpunet.alignment.interval import Interval, score_interval
+from gpunet.alignment.interval import score_interval
 from gpunet.alignment.result import Alignment
+from gpunet.alignment.significance import FEW_RESAMPLES, Significance, against_relabelling
 from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
+from gpunet.inference.power import Interval
 from gpunet.network import Network
 from gpunet.seeds import Rng, as_seed
 from gpunet_backends import Backend, choose_backend
 
 _UNEQUAL_DENSITIES = 0.01
-_SECONDS_TO_RESAMPLE = 4.0
 _MOST_RESAMPLES = 10**8
 
 
@@ -58,8 +60,8 @@ def alignment_strength(
         matrices, and returns for each node of `g` its row in `h`, or -1. It is run again on
         rewired copies of `h`, since it finds some agreement in any two graphs.
     n_resamples
-        The draws from the null: by default 999, or 99 with a matcher. Where that would take more
-        than a few seconds, the default is a bound on the p-value, or 99 draws under a mask.
+        The draws from the null: by default 999, or 99 with a matcher. Large graphs get as few as
+        99 by default, or an upper bound on the p-value, which the result's `null` then names.
     degenerate
         The strengths of two empty or two complete graphs.
 
@@ -71,6 +73,8 @@ def alignment_strength(
     (0.8, ([], ['z']))
     """
     _check_options(confidence, n_resamples, threshold)
+    if not (matcher is None or callable(matcher)):
+        raise ValueError(f"the matcher is {matcher!r}: give a function of two adjacency matrices")
     if matcher is not None and mask is not None:
         raise ValueError("a mask needs the nodes' alignment to be known: leave out the matcher")
     strengths = [
@@ -93,23 +97,12 @@ def alignment_strength(
     counts = count(first, second, kept)
     plain, balanced, modified = (float(statistic.of(counts)) for statistic in strengths)
 
-    null: Literal["relabelling", "relabelling bound", "rewiring"]
-    seconds = relabelling.seconds_per_relabelling(first, second, kept)
-    quick = matcher is None and 999 * seconds <= _SECONDS_TO_RESAMPLE
-    resamples = n_resamples or (999 if quick else 99)
-    if matcher is not None:
-        null, chosen = "rewiring", choose_backend(backend, seconds=0)
+    if matcher is None:
+        test = against_relabelling(first, second, kept, counts, n_resamples, seed, backend)
+    else:
+        chosen, resamples = choose_backend(backend, seconds=0), n_resamples or FEW_RESAMPLES
         draws = matching.rematched_strengths(whole[0], whole[1], matcher, resamples, seed)
-    elif quick or n_resamples or kept is not None:
-        null, chosen = "relabelling", choose_backend(backend, seconds=resamples * seconds)
-        draws = relabelling.relabelled_strengths(chosen, first, second, kept, resamples, seed)
-    else:
-        null, chosen, draws = "relabelling bound", choose_backend(backend, seconds=0), np.empty(0)
-    if len(draws):
-        as_high = int(np.count_nonzero(draws >= strength.of(counts) - 1e-14))
-        pvalue = (1 + as_high) / (1 + len(draws))
-    else:
-        pvalue = relabelling.relabelling_bound(first, second, int(counts.both))
+        test = Significance.ranked("rewiring", counts, draws, chosen)
 
     density_pvalue = _sign_test(counts)
     fits = density_pvalue >= _UNEQUAL_DENSITIES
@@ -120,9 +113,9 @@ def alignment_strength(
         headline="modified" if fits else "plain",
         interval=_interval(counts, fits, confidence) if matcher is None else None,
         confidence=confidence,
-        pvalue=pvalue,
-        null=null,
-        null_distribution=draws,
+        pvalue=test.pvalue,
+        null=test.null,
+        null_distribution=test.draws,
         density_pvalue=density_pvalue,
         nodes=sum(map(len, first.sides)),
         pairs=counts.pairs,
@@ -131,17 +124,23 @@ def alignment_strength(
         disagreements=int(counts.disagreements),
         left_out=(whole[0].without(first), whole[1].without(second)),
         seed=seed,
-        backend=chosen.name,
+        backend=test.backend.name,
     )
 
 
 def _check_options(confidence: float, n_resamples: int | None, threshold: Any) -> None:
     if not 0 < confidence < 1:
         raise ValueError(f"the confidence is {confidence}: choose one between 0 and 1, as 0.95")
-    if n_resamples is not None and not 1 <= n_resamples <= _MOST_RESAMPLES:
-        raise ValueError(f"{n_resamples} resamples: ask for 1 to {_MOST_RESAMPLES:,}")
+    whole = isinstance(n_resamples, Integral) and 1 <= n_resamples <= _MOST_RESAMPLES
+    if not (n_resamples is None or whole):
+        raise ValueError(
+            f"{n_resamples!r} resamples: ask for 1 to {_MOST_RESAMPLES:,}, as a whole number"
+        )
     if np.shape(threshold) not in ((), (1,), (2,)):
         raise ValueError("give one threshold, or two: one for each graph")
+    for cut in np.ravel(threshold).tolist():
+        if not (cut is None or (isinstance(cut, Real) and not math.isnan(cut))):
+            raise ValueError(f"the threshold is {cut!r}: give a number that is not NaN")
 
 
 def _mask(source: Any, first: Graph, bipartite: bool) -> Graph:

@@ -10,6 +10,7 @@ from gpunet.alignment import alignment_strength
 from gpunet.alignment.bipartite import TwoSides, read_two_sides
 from gpunet.cli import Report
 from gpunet.cli.reading import add_reading_arguments, printable, read
+from gpunet.cli.shared import add_run_arguments
 from gpunet.network import Network
 from gpunet.readers.reading import Reading
 
@@ -34,9 +35,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="ignore the names, and find the alignment with SciPy's quadratic_assignment",
     )
     parser.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
-    parser.add_argument("--resamples", type=int, help="draws from the null (default: 999)")
-    parser.add_argument("--seed", type=int, help="the seed of those draws (default: a fresh one)")
-    parser.add_argument("--backend", help="auto, numpy or cupy")
+    parser.add_argument(
+        "--resamples",
+        type=int,
+        help="draws from the null (default: 999; 99 with --match; fewer or a bound if large)",
+    )
+    add_run_arguments(parser)
     add_reading_arguments(parser, directed=True)
 
 

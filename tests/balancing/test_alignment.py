@@ -1,12 +1,14 @@
 import itertools
 import json
+import re
 
 import numpy as np
 import pytest
 from scipy import sparse
-from scipy.stats import binomtest
+from scipy.stats import binomtest, fisher_exact
 
 from gpunet import CorrelatedBernoulli, alignment_strength, balancing, get_backend
+from gpunet.alignment import relabelling
 from gpunet.alignment.graphs import read_graph
 from gpunet.alignment.interval import score_interval
 from gpunet.alignment.matching import rewired
@@ -138,6 +140,31 @@ def test_masked_pairs_play_no_part_and_the_test_keeps_its_size():
     assert same.pvalue == pvalues[-1]
 
 
+def test_a_chance_common_edge_under_a_mask_is_no_alignment():
+    mask, _, pairs = draw("undirected", 60, p=0.1, seed=999)
+    for seed in range(30):
+        g, h, _ = draw("undirected", 60, p=0.04, rho=0, seed=seed)
+        found = alignment_strength(g, h, mask=mask, n_resamples=99, rng=seed)
+        x, y = g[pairs & (mask == 1)], h[pairs & (mask == 1)]
+        table = np.bincount(2 * x + y, minlength=4).reshape(2, 2)
+        assert found.pvalue >= fisher_exact(table, "greater").pvalue - 1e-12
+        assert found.null == "masked relabelling"
+
+
+@pytest.mark.parametrize(
+    ("rho", "seconds", "draws"),
+    [(0.9, 0.01, 0), (0.1, 0.01, 400), (0.1, 1, 99), (0, 0.01, 400), (0, 1, 0)],
+)
+def test_a_bound_stands_only_where_drawing_would_add_little(monkeypatch, rho, seconds, draws):
+    monkeypatch.setattr(relabelling, "seconds_per_relabelling", lambda *graphs: seconds)
+    g, h, _ = draw("undirected", 60, rho=rho)
+    found = alignment_strength(g, h, rng=0)
+    assert len(found.null_distribution) == draws
+    assert (found.pvalue <= 0.01) == (rho > 0)
+    assert ("at most" in repr(found)) == ("upper bound" in str(found)) == (draws == 0)
+    assert ("Ask for a number of resamples" in str(found)) == (draws == rho == 0)
+
+
 def test_large_sparse_graphs_get_a_bound():
     n = 200_000
     ring, skips = (sparse.eye_array(n, k=k) + sparse.eye_array(n, k=-k) for k in (1, 2))
@@ -145,7 +172,10 @@ def test_large_sparse_graphs_get_a_bound():
     assert (found.pairs, found.common_edges) == (n * (n - 1) // 2, n - 1)
     assert (found.null, found.headline) == ("relabelling bound", "plain")
     assert found.pvalue < 1e-9
-    assert "This is a bound" in str(found)
+    assert "an upper bound" in str(found)
+    unrelated = alignment_strength(ring, skips)
+    printed = re.search(r"interval (\S+) to (\S+)", str(unrelated)).groups()
+    assert list(map(float, printed)) == pytest.approx(unrelated.interval, rel=0.1)
 
 
 @pytest.mark.parametrize("equal", [True, False])
@@ -216,7 +246,10 @@ SQUARE = 1 - np.eye(3)
         (SQUARE, SQUARE, {"mask": np.ones((4, 4))}, "the mask has shape"),
         (SQUARE, SQUARE, {"confidence": 95}, "between 0 and 1"),
         (SQUARE, SQUARE, {"n_resamples": 0}, "ask for 1 to"),
+        (SQUARE, SQUARE, {"n_resamples": 1e3}, "whole number"),
         (SQUARE, SQUARE, {"threshold": np.nan}, "NaN"),
+        (SQUARE, SQUARE, {"threshold": "1"}, "give a number"),
+        (SQUARE, SQUARE, {"matcher": "faq"}, "give a function"),
         (SQUARE, SQUARE, {"matcher": lambda a, b: [0, 0, 1]}, "a different row number"),
         (SQUARE, SQUARE * np.nan, {"bipartite": True}, "finite weights"),
     ],
