@@ -8,6 +8,7 @@ from typing import Any
 from gpunet import limits
 from gpunet.cli import Report
 from gpunet.cli import limits_reports as reports
+from gpunet.cli.shared import add_run_arguments
 from gpunet.laws import as_law
 from gpunet.limits.closed_forms import FAMILIES
 from gpunet.limits.two_laws import TwoLaws
@@ -48,8 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     study.add_argument(
         "--max-seconds", type=float, default=60, help="for each test's checks (default: 60)"
     )
-    study.add_argument("--seed", type=int, help="the seed of the checks (default: a fresh one)")
-    study.add_argument("--backend", help="auto, numpy or cupy")
+    add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Report:

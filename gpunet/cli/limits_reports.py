@@ -7,6 +7,7 @@ from typing import Any
 
 from gpunet import limits
 from gpunet.cli import Report
+from gpunet.cli.shared import table
 from gpunet.limits.family import shown
 from gpunet.limits.perturbations import Perturbation
 from gpunet.limits.planning import Requirement
@@ -46,19 +47,31 @@ def signal(source: Perturbation | TwoLaws, threshold: float | None) -> Report:
         found |= {} if n == 1 else {"signal_to_noise": kept}
         return found | ({} if n is None else {"nodes_at_limit": n / kept if kept else None})
 
-    cuts = {"best_threshold": source.best_threshold().threshold if whole else None}
-    cuts["dichotomised"] = threshold
+    def cell(row: dict[str, Any], name: str) -> Any:
+        if name == "threshold" and name in row:  # in full, since it is there to be copied
+            return str(row[name]).removesuffix(".0")
+        return row.get(name)
+
+    cuts = {"best_threshold": _best_cut(source, 6) if whole else None, "dichotomised": threshold}
     data = {name: facts(cut) for name, cut in cuts.items() if cut is not None}
     rows = {"weighted": facts(None)} | {_HEADINGS[name]: row for name, row in data.items()}
     columns = [name for name in _HEADINGS if any(name in row for row in rows.values())]
     text = _table(
         ["Network", *(_HEADINGS[name] for name in columns)],
-        [[label, *map(row.get, columns)] for label, row in rows.items()],
+        [[label, *(cell(row, name) for name in columns)] for label, row in rows.items()],
     )
     if n != 1:
         side = "at" if math.isclose(whole, 1) else "above" if whole > 1 else "below"
         text += f"\nThe weights are {side} the limit of 1{_MEANINGS[side]}."
     return Report(rows["weighted"] | data, text)
+
+
+def _best_cut(source: Perturbation | TwoLaws, digits: int) -> float:
+    """The best threshold in `digits` digits, or in more where rounding would cost signal."""
+    best = source.best_threshold()
+    enough = best.signal_to_noise * (1 - 10.0**-digits)
+    rounded = (float(f"{best.threshold:.{count}g}") for count in range(digits, 17))
+    return next((cut for cut in rounded if source.signal_to_noise(cut) >= enough), best.threshold)
 
 
 def likelihood_ratio(given: Perturbation) -> Report:
@@ -99,7 +112,7 @@ def predictions(model: WSBM, args: argparse.Namespace) -> Report:
 def _usual_tests(model: WSBM) -> list[Cycle]:
     tests = [Cycle(), Cycle(moments=2), Cycle(moments=(1, 2)), Cycle(transform="rank")]
     if limits.signal_to_noise(model):
-        tests.append(Cycle(threshold=float(f"{limits.best_threshold(model).threshold:.4g}")))
+        tests.append(Cycle(threshold=_best_cut(TwoLaws.of(model), 4)))
     return tests + [Cycle(k) for k in (4, 5) if k <= model.n]
 
 
@@ -143,14 +156,8 @@ def _table(headings: list[str], rows: list[list[Any]], digits: int = 6) -> str:
     def cell(value: Any) -> str:
         if isinstance(value, list):
             return " ".join(map(cell, value))
-        return (
-            "-"
-            if value is None
-            else f"{value:.{digits}g}"
-            if isinstance(value, float)
-            else str(value)
-        )
+        if isinstance(value, float):
+            return f"{value:.{digits}g}"
+        return "-" if value is None else str(value)
 
-    cells = [headings, *(list(map(cell, row)) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return table([headings, *(list(map(cell, row)) for row in rows)])

@@ -105,7 +105,7 @@ class TwoLaws:
         atoms, edges = np.union1d(*(law.atoms for law in laws)), quantile_grid(laws, _BIN_TAILS)
         x = np.append(atoms, edges[:-1] + np.diff(edges) / 2)
         p, q = (_masses(law, atoms, edges) for law in laws)
-        held = np.flatnonzero(p + q > 0)
+        held = np.flatnonzero(p + q > np.finfo(float).tiny)  # half of less can round to 0
         order = held[np.argsort(x[held], kind="stable")]
         return x[order], (p + q)[order] / 2, (p - q)[order] / 2
 

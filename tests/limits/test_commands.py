@@ -57,6 +57,26 @@ def test_limits_of_equal_laws_and_of_heavy_tails(command):
 
 
 @pytest.mark.parametrize(
+    ("within", "between"),
+    [
+        ("norm(1234567.3)", "norm(1234567)"),
+        ("poisson(12360)", "poisson(12340)"),
+        ("zero_inflated(norm(-4), 0.3)", "zero_inflated(norm(-4), 0.2)"),
+    ],
+)
+def test_the_threshold_as_printed_keeps_the_signal(command, capsys, within, between):
+    words = ["limits", "--within", within, "--between", between, "--n", "50"]
+    found = command(*words)
+    best = found["best_threshold"]["signal_to_noise"]
+    (test,) = (test for test in found["tests"] if "threshold" in test["statistic"])
+    assert test["signal_to_noise"] == pytest.approx(best, rel=1e-3)
+    main(words)
+    printed = capsys.readouterr().out.split("best threshold")[1].split()[0]
+    again = command(*words, f"--threshold={printed}")["dichotomised"]["signal_to_noise"]
+    assert again == pytest.approx(best)
+
+
+@pytest.mark.parametrize(
     ("words", "message"),
     [
         ("limits", "give either a family"),

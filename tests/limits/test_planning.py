@@ -31,6 +31,15 @@ def test_signal_of_two_laws_equals_its_integral():
     assert limits.best_threshold(inflated)[:2] == pytest.approx((0, 1), abs=1e-9)
 
 
+@pytest.mark.parametrize("mean", [0.1, 1, 2, 2.5, 3, 7, 40])
+def test_counts_whose_far_tails_underflow(mean):
+    counts = np.arange(5 * mean + 20).astype(int)
+    laws = stats.poisson(1.2 * mean), stats.poisson(mean)
+    p, q = (law.pmf(counts) for law in laws)
+    expected = 50 * np.sum((p - q) ** 2 / (p + q))
+    assert limits.signal_to_noise(gn.WSBM(100, *laws)) == pytest.approx(expected)
+
+
 def test_two_laws_of_a_family_approach_its_limit():
     model = limits.perturbation("exponential", tau=2.0, d=1.2).model(50_000)
     assert limits.signal_to_noise(model) == pytest.approx(1.44, rel=2e-4)
