@@ -86,7 +86,8 @@ def exact_moments(
     """
     models = [model] if isinstance(model, CorrelatedBernoulli) else list(model)
     statistics = [statistic] if callable(statistic) else list(statistic)
-    if not (models and statistics and all(isinstance(m, CorrelatedBernoulli) for m in models)):
+    kinds = [*(isinstance(m, CorrelatedBernoulli) for m in models), *map(callable, statistics)]
+    if not (models and statistics and all(kinds)):
         raise ValueError("give a CorrelatedBernoulli and a statistic, or lists of at least one")
     if engine not in ("auto", "counts", "enumeration"):
         raise ValueError(f"no engine is called {engine!r}: use auto, counts or enumeration")

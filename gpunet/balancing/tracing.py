@@ -97,11 +97,11 @@ class Symbol(NDArrayOperatorsMixin):
         return _RULES[name](*map(self.tape.symbol, inputs))
 
     def bit_count(self) -> "Symbol":
-        """How many of the N bits are set."""
+        """How many bits of the absolute value are set, as for Python's integers."""
         _require_integers("bit_count", self)
-        within = self.bounds[0] >= 0 and self.bounds[1] <= self.tape.all_pairs
-        word = self if within else self & self.tape.all_pairs
-        return self.tape.record("bit_count", (word,), (0, int(word.bounds[1]).bit_length()))
+        word = self if self.bounds[0] >= 0 else abs(self)
+        most = int(max(-self.bounds[0], self.bounds[1])).bit_length()
+        return self.tape.record("bit_count", (word,), (0, most))
 
     def to(self, kind: Kind) -> "Symbol":
         if kind == self.kind:

@@ -7,8 +7,8 @@ of the second alone, and of neither.
 
 import functools
 import math
-import operator
 from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ class CorrelatedBernoulli:
         bipartite: bool = False,
     ) -> None:
         self._directed, self._bipartite = directed, bipartite
-        sizes = {} if pairs is None else {"pairs": operator.index(pairs)}
+        sizes = {} if pairs is None else {"pairs": _whole(pairs, "pairs")}
         if nodes is not None:
             sizes["nodes"] = self._pairs_among(nodes)
         given = {"p": self._per_pair(p, "p"), "rho": self._per_pair(rho, "rho")}
@@ -75,8 +75,8 @@ class CorrelatedBernoulli:
         if np.shape(nodes) != ((2,) if self._bipartite else ()) or np.min(nodes) < 1:
             raise ValueError(f"nodes is {nodes}: give one positive number, or two if bipartite")
         if self._bipartite:
-            return math.prod(map(operator.index, nodes))
-        return math.comb(nodes, 2) * (2 if self._directed else 1)
+            return math.prod(_whole(side, "nodes") for side in nodes)
+        return math.comb(_whole(nodes, "nodes"), 2) * (2 if self._directed else 1)
 
     def _per_pair(self, given: ArrayLike, name: str) -> NDArray[np.float64]:
         values = np.array(given, dtype=np.float64)
@@ -170,7 +170,7 @@ class CorrelatedBernoulli:
 
         They are the first replicates of `simulate` with the same seed, on any backend.
         """
-        count = 1 if size is None else size
+        count = 1 if size is None else _whole(size, "size")
         if count < 0:
             raise ValueError(f"size is {size}: ask for 0 or more pairs of graphs")
         job, cure = f"drawing {count:,} pairs of graphs", "draw fewer, or use simulate"
@@ -232,6 +232,12 @@ class CorrelatedBernoulli:
     ) -> tuple[Array, Array]:
         both, first, either = below_cuts(backend, stream, replicates, cuts[:, : self.pairs])
         return first, both ^ first ^ either
+
+
+def _whole(count: Any, name: str) -> int:
+    if not isinstance(count, Integral):
+        raise ValueError(f"{name} is {count!r}: give a whole number, as an int")
+    return int(count)
 
 
 def stacked_chances(models: Sequence[CorrelatedBernoulli]) -> NDArray[np.float64]:

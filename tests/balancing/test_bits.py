@@ -11,6 +11,7 @@ from gpunet_backends.portable.flips import flip_sums
 
 FUNCTIONS = {
     "masks": lambda x, y, n: ((x & (x - 1)) | (y & -y)).bit_count() + ((x ^ y) >> 3 & 5),
+    "all bits count": lambda x, y, n: (x - y).bit_count() + ((y & 2**20 - 1) << 33).bit_count(),
     "no overflow": lambda x, y, n: (x >> n - 20) * (y >> n - 20) * (x >> n - 21) - (y & 7) ** 3,
     "past 64 bits": lambda x, y, n: x * y * x / 2**n,
     "truths add": lambda x, y, n: (x > y) + (x >= 7) + ((x != y) & (y <= 3)) - (x == y),

@@ -77,6 +77,8 @@ def test_simulate_sees_the_sampled_graphs(backend, strengths, extra):
         ([0.5, 0.5], 0, {"nodes": 3}, "3 from nodes, 2 from p"),
         (0.5, 0.5, {}, "give the size"),
         (0.5, 0.5, {"nodes": 1}, "no pairs"),
+        (0.5, 0.5, {"nodes": 10.5}, "nodes is 10.5: give a whole number"),
+        (0.5, 0.5, {"pairs": 1e4}, "pairs is 10000.0: give a whole number"),
         ([[0, 0.1], [0.2, 0]], 0, {}, "not a symmetric matrix"),
     ],
 )

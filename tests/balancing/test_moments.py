@@ -157,6 +157,7 @@ def test_corollary_11_holds_only_for_independent_graphs():
         (3, lambda x, y: x.sum(), {}, "axis=-1"),
         (3, balancing.on_bits(lambda x, y, n: x / y), {}, "NaN or infinite"),
         (3, lambda x, y: x[..., 0], {"engine": "counts"}, "on_counts"),
+        (3, "strength", {}, "and a statistic"),
         (3, balancing.strength, {"engine": "fast"}, "no engine"),
         (3, balancing.strength, {"target": [1, 2]}, "one for each model"),
     ],
