@@ -46,6 +46,10 @@ def cases(folder: Path, rows: int) -> Iterator[tuple[str, Path, Callable[[Path],
         columns |= {"source": names.take(i), "target": names.take(j)}
         yield f"{n:,} quoted names", write(folder / "names.csv", columns), pandas_edges
 
+    path = folder / "uneven.txt"
+    path.write_bytes((folder / "numbers.txt").read_bytes().replace(b"1\n", b"1 checked\n"))
+    yield "rows of uneven length", path, partial(pandas_edges, sep=" ", names=range(4))
+
     path = write(folder / "european.csv", columns, delimiter=";")
     path.write_bytes(path.read_bytes().replace(b".", b",").replace(b"\n", b"\r\n"))
     yield "the same, decimal commas", path, partial(pandas_edges, sep=";", decimal=",")

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from gpunet.network import Network, printable
 
 from .assemble import assemble
@@ -115,8 +117,12 @@ def read_network(
 
 
 def as_weights(source: Any) -> Any:
-    """The weights of a network. An array, dense or sparse, passes through untouched."""
-    return source if is_array(source) else read_network(source).weights
+    """The weights of a network. An array, dense or sparse, passes through unless it is masked."""
+    if not is_array(source):
+        return read_network(source).weights
+    if isinstance(source, np.ndarray):
+        return read_network(source).weights if np.ma.is_masked(source) else np.asarray(source)
+    return source
 
 
 def _record(source: Any, reading: Reading) -> Edges | Matrix:

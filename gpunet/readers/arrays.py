@@ -14,7 +14,10 @@ def from_array(array: Any, reading: Reading, weight: str = "matrix entries") -> 
     """A copy of a square array; or, if the options say so, the edges in the rows of another."""
     array = _on_host(array)
     if array.dtype.kind not in "biuf":
-        raise ValueError(f"the array holds {array.dtype} values: weights must be real numbers")
+        raise ValueError(
+            f"the array holds {array.dtype} values: weights must be real numbers, so convert a "
+            "matrix with .astype(float), or rows of named edges with .tolist()"
+        )
     if isinstance(array, np.ndarray) and array.ndim > 2:
         array = array.squeeze()
     if array.ndim == 2 and (reading.layout == "edges" or reading.columns):
@@ -47,6 +50,8 @@ def is_square(shape: tuple[int, ...]) -> bool:
 def could_be_network(shape: tuple[int, ...], reading: Reading) -> bool:
     """Whether a variable of this shape is worth offering, among the others in a file."""
     shape = tuple(size for size in shape if size != 1)
+    if len(shape) == 3:  # A stack is refused, but must not leave a lesser variable as the only one.
+        return is_square(shape[:2]) or is_square(shape[1:])
     return is_square(shape) or (len(shape) == 2 and bool(reading.layout or reading.columns))
 
 

@@ -33,6 +33,13 @@ def is_text(cell: str) -> bool:
     return not is_special and not is_number(cell)
 
 
+def holds_amounts(cells: list[str]) -> bool:
+    """Whether cells are mostly numbers or marks for missing ones; a typo hides no weight."""
+    filled = [cell.strip("%$€£ ") for cell in cells if cell]
+    words = sum(is_text(cell) or cell.lower() in ("true", "false") for cell in filled)
+    return bool(filled) and 2 * words <= len(filled)
+
+
 def joined(columns: Iterable[Cells]) -> Cells:
     """Columns end to end: as numbers if all of them are, and as strings otherwise."""
     columns = list(columns)

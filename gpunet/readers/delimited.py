@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -16,7 +17,7 @@ from gpunet.network import counted
 
 from .cells import ABSENT, Cells, is_number
 from .comments import without_comments
-from .reading import Reading, parsing, quoted
+from .reading import Reading, option, parsing, quoted
 from .sizes import check_size
 from .table import HEAD_ROWS, Table
 from .titles import count_titles
@@ -27,6 +28,13 @@ def read_delimited(text: str, reading: Reading) -> Table:
     text, comments = without_comments(text, reading)
     if not text or text.isspace():
         raise ValueError("the file is empty, or has only comments")
+    if any(comment.startswith("# GMT ") for comment in comments) and not reading.layout:
+        raise ValueError("this is NetworkX's adjacency list: save the graph with write_graphml")
+    if re.match(r"(\s*[(\[][^()\[\]\n]*,.*\n){2}", text) and not reading.delimiter:
+        raise ValueError(
+            "the rows start with brackets, as Python and R print them: save the network as CSV, "
+            f"or name the character between cells with {option('delimiter', 'CHARACTER')}"
+        )
     text = _without_attribute_dicts(text, reading)
     lines = list(islice(filter(str.strip, _lines(text)), HEAD_ROWS))
     delimiter = reading.delimiter = reading.delimiter or find_delimiter(lines)
@@ -70,33 +78,53 @@ def split(text: str, delimiter: str) -> list[Cells]:
             deque(csv.reader(_lines(text), delimiter=delimiter, strict=True), maxlen=0)
         # Arrow is ten times faster, but needs equal rows and quotes that open their cells.
         if '"' not in text or delimiter == " " or f'{delimiter} "' not in text:
-            widths = list(map(len, islice(rows(filter(str.strip, _lines(text)), delimiter), 2)))
-            # R's header is short of a cell, which alone is no reason to be slow.
-            short = len(widths) == 2 and widths[0] == widths[1] - 1 and not text[0].isspace()
-            even = text.replace("\n", f"{delimiter}{ABSENT}\n", 1) if short else text
+            first = next(rows(filter(str.strip, _lines(text)), delimiter), [""])
             with suppress(pa.ArrowInvalid):
-                return _split_regular(even, delimiter, max(widths, default=1))
-        ragged = [row for row in rows(_lines(text), delimiter) if row not in ([], [""])]
-    width = max(map(len, ragged), default=1)
-    check_size(width * len(ragged), "cells in uneven rows")
-    regular = io.StringIO()
-    csv.writer(regular).writerows(row + [ABSENT] * (width - len(row)) for row in ragged)
-    return _split_regular(regular.getvalue() or '""\n', ",", width)
+                return _split_even(text.encode(), delimiter, len(first))
+    with suppress(pa.ArrowInvalid):
+        if f'{delimiter} "' not in text:
+            return _split_uneven(text.encode(), delimiter)
+    tidy = io.StringIO()
+    with parsing("delimited text"):
+        filled = (row for row in rows(_lines(text), delimiter) if row not in ([], [""]))
+        csv.writer(tidy, lineterminator="\n").writerows(filled)
+    return _split_uneven(tidy.getvalue().encode() or b'""\n', ",")
 
 
-def _split_regular(text: str, delimiter: str, width: int) -> list[Cells]:
+def _split_uneven(data: bytes, delimiter: str) -> list[Cells]:
+    """Pad each row to the length of the longest, and split."""
+    chars = np.frombuffer(data, np.uint8)
+    marks = (chars == ord(delimiter)) | (chars == ord("\n"))
+    if b'"' in data:
+        marks &= ~np.logical_xor.accumulate(chars == ord('"'))
+    places = np.flatnonzero(marks)
+    last = np.flatnonzero(chars[places] == ord("\n"))
+    ends, widths = places[last], np.diff(last, prepend=-1)
+    width = int(widths.max(initial=1))
+    for row in np.flatnonzero(widths == 1):
+        if not data[ends[row - 1] if row else 0 : ends[row]].strip():
+            widths[row] = width  # An empty line stays empty.
+    check_size(width * len(ends), "cells in uneven rows")
+    at = np.repeat(ends, 2 * (width - widths))
+    padding = np.tile(np.array([ord(delimiter), ord(ABSENT)], np.uint8), len(at) // 2)
+    return _split_even(np.insert(chars, at, padding).tobytes(), delimiter, width)
+
+
+def _split_even(data: bytes, delimiter: str, width: int) -> list[Cells]:
     names = [str(column) for column in range(width)]
     table = pyarrow.csv.read_csv(
-        pa.py_buffer(text.encode()),
+        pa.py_buffer(data),
         pyarrow.csv.ReadOptions(column_names=names, block_size=1 << 24),
         pyarrow.csv.ParseOptions(
             delimiter=delimiter,
-            newlines_in_values='"' in text,
+            newlines_in_values=b'"' in data,
             invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
-    if delimiter != " " and (" " in text or "\xa0" in text or (delimiter != "\t" and "\t" in text)):
+    if delimiter != " " and any(
+        space.encode() in data for space in " \xa0\t" if space != delimiter
+    ):
         return [pc.utf8_trim_whitespace(column) for column in table.columns]
     return list(table.columns)
 

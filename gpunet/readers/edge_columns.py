@@ -1,25 +1,12 @@
-"""Which row of an edge list is its header, and which columns are its ends and its weight."""
+"""Which columns of an edge list are its ends and its weight."""
 
 import re
-from dataclasses import replace
 
-from .cells import ABSENT, is_number, is_text, matches
-from .comments import commented_header
+from .cells import holds_amounts, matches
 from .first_columns import check_first_columns, holds_times
-from .headings import choose_weight, find_ends, find_named, is_label, is_time, is_weight, plain
-from .reading import Reading, option, quoted
+from .headings import choose_weight, find_ends, find_named, is_weight, plain
+from .reading import Reading, option
 from .table import Table
-
-
-def with_header(table: Table, reading: Reading) -> Table:
-    """The table with its header, if it has one, taken off its rows."""
-    if table.may_have_header and _starts_with_header(table, reading):
-        is_short = table.columns[-1][0].as_py() == ABSENT
-        header, table = table.first_row, table.under_first_row()
-        return replace(table, header=_widened(header, table)) if is_short else table
-    if table.header is None and reading.header is not False:
-        return replace(table, header=commented_header(table.comments, len(table.columns)))
-    return table
 
 
 def column_names(table: Table) -> list[str]:
@@ -49,7 +36,7 @@ def find_weight_column(
     """The column of weights. Some formats fix it: then `third_is_weight`."""
     names = column_names(table)
     others = [at for at in range(len(names)) if at not in ends and not is_row_index(table, at)]
-    numeric = [at for at in others if _holds_amounts(table.sample(at))]
+    numeric = [at for at in others if holds_amounts(table.sample(at))]
     if table.header is None:
         # Columns before the nodes are a contact list's times.
         numeric = [at for at in numeric if at > min(ends)]
@@ -61,6 +48,8 @@ def find_weight_column(
                 f"check that the file is complete, or give an edge list's {option('weight', 'N')}"
             )
     weight = choose_weight(names, numeric, "column", reading)
+    if weight is None and not reading.unweighted:
+        _check_truths(table, others)
     if weight in ends:
         raise ValueError(
             f"column {names[weight]!r} holds nodes: give another --weight or --columns"
@@ -77,66 +66,19 @@ def find_weight_column(
 
 def is_row_index(table: Table, column: int) -> bool:
     """Whether a column is the row names that R and pandas save without a heading."""
-    if column or table.header is None:
+    if column or table.header is None or not any(table.header[:2]):
         return False
     return bool(re.fullmatch(r"(unnamed\d+|indexlevel\d+)?", plain(table.header[0])))
 
 
-def _starts_with_header(table: Table, reading: Reading) -> bool:
-    if reading.header is not None:
-        return reading.header
-    top = table.first_row
-    if top == [str(at) for at in range(len(top))]:
-        # These are the headings of a pandas frame that was given none, and also a likely edge.
-        if len(table) > 1 and not any(map(is_number, table.head[0][1:])):
-            return True
-        if len(table) > 1 and all("." in cell for cell in table.head[-1][1:]):
-            raise _header_or_edge(top)
-    if not any(map(is_text, top)):
-        return not top[0] and all(top[1:]) and len(top) > 2 and all(table.head[0][1:])
-    if find_ends(top, short=False) and not any(map(is_number, top)):
-        return True
-    names = [cell for cell in top[:2] if cell]
-    pattern = f"^({'|'.join(map(re.escape, names))})$"
-    if names and any(matches(column[1:], pattern).any() for column in table.columns[:2]):
-        return False
-    if find_ends(top, short=False):
-        return True
-    if is_number(top[-1]) and not any(table.head[-1][1:]):
-        return False
-    over_numbers = [cells[0] for cells in table.head if _holds_amounts(cells[1:])]
-    if over_numbers:
-        return any(map(is_text, over_numbers[-1:])) or all(map(is_text, over_numbers[:2]))
-    wanted = {plain(str(name)) for name in reading.columns or ()}
-    numbered_pair = re.fullmatch(r"(\D{2,})[1a] \1[2b]", " ".join(map(plain, names)))
-    usual = any(is_time(name) or is_weight(name) or is_label(name) for name in top if name[1:])
-    if find_ends(top) or numbered_pair or usual or wanted & set(map(plain, top)):
-        return True
-    if any(map(is_number, top)) or commented_header(table.comments, len(top)):
-        return False
-    raise _header_or_edge(top)
-
-
-def _header_or_edge(top: list[str]) -> ValueError:
-    return ValueError(
-        f"the first row ({quoted(top)}) could be a header or an edge: "
-        "say which with --header or --no-header"
-    )
-
-
-def _widened(header: list[str], table: Table) -> list[str]:
-    """The header over rows that are longer than it: R leaves out the heading of its row names."""
-    index = table.head[0]
-    if header[-2] and all(table.head[-1]) and index == [str(n + 1) for n in range(len(index))]:
-        return ["", *header[:-1]]
-    raise ValueError(
-        f"some rows have more cells than the header ({quoted(list(filter(None, header)))}): "
-        "name each column, and put quotes around cells that hold the delimiter"
-    )
-
-
-def _holds_amounts(cells: list[str]) -> bool:
-    """Whether cells are mostly numbers or marks for missing ones; a typo hides no weight."""
-    filled = [cell.strip("%$€£ ") for cell in cells if cell]
-    words = sum(is_text(cell) or cell.lower() in ("true", "false") for cell in filled)
-    return bool(filled) and 2 * words <= len(filled)
+def _check_truths(table: Table, columns: list[int]) -> None:
+    """Refuse to count every row as an edge when a column may say that some are not."""
+    for at in columns:
+        if set(map(plain, table.sample(at))) <= {"true", "false"} and all(
+            matches(table.columns[at], f"(?i)^{truth}$").any() for truth in ("true", "false")
+        ):
+            name = column_names(table)[at]
+            raise ValueError(
+                f"column {name!r} may say which pairs are edges: use it with "
+                f"{option('weight', name)}, or count every row with {option('weight', 'none')}"
+            )

@@ -7,14 +7,9 @@ import numpy as np
 
 from .cells import Cells, blank, joined, matches, texts, to_numpy
 from .comments import Declared, declarations
-from .edge_columns import (
-    column_names,
-    find_end_columns,
-    find_weight_column,
-    is_row_index,
-    with_header,
-)
+from .edge_columns import column_names, find_end_columns, find_weight_column, is_row_index
 from .first_columns import holds_times
+from .first_row import with_header
 from .headings import is_time, plain
 from .names import encode_names
 from .numerals import numbers
@@ -106,7 +101,7 @@ def _row(table: Table, row: np.integer) -> str:
 
 def _holds_directions(table: Table, column: int) -> bool:
     """Whether this is Gephi's column that says Directed or Undirected."""
-    return set(map(plain, table.sample(column))) <= {"directed", "undirected"}
+    return set(map(plain, table.sample(column))) <= {"directed", "undirected", "mutual"}
 
 
 def _may_be_time(table: Table, column: int) -> bool:

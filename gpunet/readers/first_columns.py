@@ -3,7 +3,7 @@
 import re
 
 from .cells import is_number, is_text, matches, texts
-from .headings import is_time, is_weight
+from .headings import is_time, is_weight, plain
 from .names import tidy_names
 from .reading import option, quoted
 from .table import Table
@@ -15,8 +15,13 @@ _MOMENT = re.compile(r"\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*|([5-9]|1\d)\d{8}(\d{3})?
 
 def check_first_columns(table: Table, first: int, names: list[str]) -> None:
     """Refuse to take column `first` and the next for the nodes, if anything speaks against it."""
+    if [plain(name) for name in names[first:][:2]] == ["id", "label"]:
+        raise ValueError(
+            "this is a table of nodes: give the table of edges, "
+            f"and add these nodes to it with {option('nodes', 'FILE')}"
+        )
     if len(names) > first + 2:
-        _check_third_column(table, first, names[first])
+        _check_third_column(table, first, names[first:])
     for column in first, first + 1:
         cells = table.sample(column)
         fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
@@ -34,16 +39,19 @@ def holds_times(cells: list[str]) -> bool:
     return any(cells) and all(_MOMENT.fullmatch(cell) for cell in cells if cell)
 
 
-def _check_third_column(table: Table, first: int, heading: str) -> None:
+def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
     a, b, c = (tidy_names(texts(cells[:_SAMPLE_ROWS])) for cells in table.columns[first:][:3])
 
     def cure(source: int, target: int) -> str:
         return option("columns", f"{first + source} {first + target}")
 
-    if is_time(heading) or _nodes_come_second(a, b, c):
+    headed = table.header is not None
+    numbers_rows = _counts_rows(a) and plain(headings[0]) in ("id", "index")
+    suspect = not is_weight(headings[2]) and (numbers_rows or _nodes_come_second(a, b, c, headed))
+    if is_time(headings[0]) or suspect:
         raise ValueError(
-            f"the first column, which starts with {quoted(a[:1])}, looks like a time or a row "
-            f"number, as in a contact list: name the two columns of nodes with {cure(2, 3)}, "
+            f"the first column, which starts with {quoted(a[:1])}, looks like a time, a row "
+            f"number or a weight: name the two columns of nodes with {cure(2, 3)}, "
             f"or with {cure(1, 2)} if it does hold nodes"
         )
     words = {cell for cell in set(c) if is_text(cell)}
@@ -59,7 +67,7 @@ def _check_third_column(table: Table, first: int, heading: str) -> None:
         )
 
 
-def _nodes_come_second(a: list[str], b: list[str], c: list[str]) -> bool:
+def _nodes_come_second(a: list[str], b: list[str], c: list[str], headed: bool) -> bool:
     """Whether columns `b` and `c` are more alike than `a` and `b`."""
     if holds_times(a) and not holds_times(b):
         return True
@@ -71,8 +79,18 @@ def _nodes_come_second(a: list[str], b: list[str], c: list[str]) -> bool:
     alike = _overlap(left, right)
     if 2 * len(times & (left | right)) < len(times):
         return alike >= 0.2 and alike > _overlap(times, left)
+    # Under a header, columns come in any order.
+    if headed and len(a) > 4 and alike >= 0.4 and alike > 1.5 * _overlap(times, left):
+        return True
+    # A path's first column counts its rows too.
+    if len(a) > 5 and alike >= 0.25 and _counts_rows(a) and a[1:] != b[:-1]:
+        return True
     # With this many rows, weights that ranged over the ids would often equal their neighbour.
     return alike > 0.7 and len(a) > 3 * len(left)
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(at + start) for at in range(len(cells))] for start in (0, 1))
 
 
 def _overlap(a: set[str], b: set[str]) -> float:

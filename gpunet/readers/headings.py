@@ -1,7 +1,7 @@
 """What the usual names of columns and attributes mean, whatever their case and spacing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .reading import Reading, option, quoted
 
@@ -21,6 +21,7 @@ _ENDS = [
     ("actor", "partner"),
     ("ego", "alter"),
     ("pre", "post"),
+    ("level0", "level1"),
     *((word + a, word + b) for word in _NODE_WORDS.split("|") for a, b in ("12", "ab")),
 ]
 _SHORT_ENDS = [("u", "v"), ("i", "j")]
@@ -49,6 +50,11 @@ def is_weight(name: str) -> bool:
 def is_label(name: str) -> bool:
     """Whether a heading names something that identifies a row and measures nothing."""
     return _LABEL.fullmatch(plain(name)) is not None
+
+
+def are_one_series(names: Iterable[str]) -> bool:
+    """Whether names run as gene1, gene2, gene3 do. Such nodes can pass for the usual headings."""
+    return len({re.sub(r"\d+$", "#", name) for name in names}) == 1
 
 
 def find_ends(header: Sequence[str], *, short: bool = True) -> tuple[int, int] | None:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cells import is_number, is_text, joined, matches, texts
-from .headings import find_ends, plain
+from .headings import are_one_series, find_ends, plain
 from .names import tidy_names
 from .reading import Reading, option, quoted
 from .square import Square, filled_cells
@@ -36,7 +36,8 @@ def under_labels(table: Table, reading: Reading, *, only_certain: bool = False) 
         square = Square([table.columns[at + 1] for at in order], rows, left, certain=True)
         are_labels = has_header or any(map(is_text, left)) or _numbers_are_labels(corner, square)
         return square if are_labels else None
-    if only_certain or (find_ends(header) and len(header) <= _WIDEST_NAMED_LIST):
+    is_list = find_ends(header) and len(header) <= _WIDEST_NAMED_LIST and not are_one_series(header)
+    if only_certain or is_list:
         return None
 
     numeric = all(sum(map(is_text, cells)) <= 1 + len(cells) // 10 for cells in table.head[1:])
@@ -44,12 +45,23 @@ def under_labels(table: Table, reading: Reading, *, only_certain: bool = False) 
     if numeric and headed and all(top + left) and len(top) == len(left):
         names = [side for side in (left, top) if not _are_counters(side)]
         if len(names) < 2:
-            return Square(table.columns[1:], rows, names[0] if names else None)
+            square = Square(table.columns[1:], rows, names[0] if names else None)
+            # Pivoting the pairs of nodes 1 to n gives rows 1 to n - 1 and columns 2 to n.
+            if set(left) & set(top) and not _is_aligned(square):
+                raise _mismatch(left, top)
+            return square
     if _should_match(corner, left, top, numeric, table):
         raise _mismatch(left, top)
     if numeric and all(header) and not all(map(is_text, left)):
         return _under_header_only(table, header, rows, has_header)
     return None
+
+
+def _is_aligned(square: Square) -> bool:
+    """Whether the diagonal is constant or the first row is the first column, unlike if shifted."""
+    column = texts(square.columns[0])
+    row = [texts(cells[square.rows[0] :][:1])[0] for cells in square.columns]
+    return len(square.diagonal()) == 1 or row == [column[at] for at in square.rows]
 
 
 def _under_header_only(
@@ -95,6 +107,8 @@ def _should_match(
     if all(map(is_text, top)):
         beside_names = numeric and all(map(is_text, left)) and (len(top) > 3 or not corner)
         return beside_names or shared > (0 if numeric else 2)
+    if is_text(corner) and corner != table.head[1][0]:  # A heading, and not the diagonal's mark.
+        return numeric and shared > 1 and all(map(str.isdecimal, top + left))
     ids = all(map(str.isdecimal, top)) and 2 * len(set(top)) > len(top) + 4
     return ids and shared > 2 and not corner and all(table.head[1][:1] + table.head[2][1:2])
 

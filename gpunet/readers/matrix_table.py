@@ -5,7 +5,7 @@ import numpy as np
 from .cells import blank, is_text, texts
 from .labels import under_labels
 from .names import tidy_names
-from .reading import Reading, option
+from .reading import Reading, option, quoted
 from .square import Square, filled_cells
 from .table import Table
 
@@ -19,12 +19,33 @@ def find_square(table: Table, reading: Reading) -> Square | None:
     # Under R's short header, an empty last column may still belong to a node.
     trimmed = table.without_empty_margins()
     square = under_labels(table.without_empty_margins(right=False), reading, only_certain=True)
-    square = square or under_labels(trimmed, reading)
+    square = square or _among_notes(trimmed, reading) or under_labels(trimmed, reading)
     if square and not (square.under_numbers and table.is_empty(0)):
         return square
     if table.header is not None or reading.header:
         return None
     return _beside_labels(trimmed) or _bare(table, reading)
+
+
+def _among_notes(table: Table, reading: Reading) -> Square | None:
+    """The labelled matrix in a table whose labels are not first, or that has columns of notes."""
+    if table.may_have_header and reading.header is not False and len(table) > 1:
+        table = table.under_first_row()
+    if (header := table.header) is None:
+        return None
+    words = [at for at in range(len(header)) if _holds_words(table.sample(at))]
+    kept = [at for at in range(len(header)) if at not in words]
+    for labels in words:
+        order = [labels, *kept]
+        matrix = Table([table.columns[at] for at in order], ["", *(header[at] for at in kept)])
+        if square := under_labels(matrix, reading, only_certain=True):
+            reading.ignored += [f"column {quoted([header[at]])}" for at in words if at != labels]
+            return square
+    return None
+
+
+def _holds_words(cells: list[str]) -> bool:
+    return bool(cells) and all(map(is_text, cells))
 
 
 def _beside_labels(table: Table) -> Square | None:

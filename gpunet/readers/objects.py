@@ -1,7 +1,6 @@
 """Hand a Python object to its reader, without importing any library that it is not from."""
 
 import sys
-from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,9 @@ from .records import Edges, Matrix
 
 def is_array(source: object) -> bool:
     """Whether `source` is an array of an array-API library, or a SciPy or CuPy sparse one."""
-    return bool(is_array_api_obj(source)) or hasattr(type(source), "tocsr")
+    return (
+        isinstance(source, np.ndarray) or is_array_api_obj(source) or hasattr(type(source), "tocsr")
+    )
 
 
 def read_object(source: Any, reading: Reading) -> Edges | Matrix:
@@ -27,18 +28,14 @@ def read_object(source: Any, reading: Reading) -> Edges | Matrix:
         return from_networkx(source, reading)
     if _is_a(source, "igraph", "Graph"):
         return from_igraph(source, reading)
-    is_list = isinstance(source, list | tuple)
-    if is_list and len({len(row) for row in source if isinstance(row, Sized)}) > 1:
-        raise ValueError("the rows differ in length: give a square matrix, or equal tuples")
-    if is_list and not (source and all(isinstance(row, tuple) for row in source)):
-        return from_array(np.array(source), reading)
+    if isinstance(source, list | tuple):
+        from .rows import from_rows
 
-    from .edge_table import read_edges
-    from .frames import from_arrow, from_columns, from_pandas
+        return from_rows(source, reading)
+
+    from .frames import from_arrow, from_pandas
     from .layout import read_table
 
-    if is_list:
-        return read_edges(from_columns(list(zip(*source, strict=True))), reading)
     if _is_a(source, "pandas", "DataFrame"):
         return read_table(from_pandas(source), reading)
     if hasattr(source, "__arrow_c_stream__") and hasattr(source, "columns"):

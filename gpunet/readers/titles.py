@@ -3,7 +3,7 @@
 from collections import Counter
 
 from .cells import is_number, is_text
-from .headings import find_ends
+from .headings import are_one_series, find_ends
 
 
 def count_titles(rows: list[list[str]]) -> int:
@@ -24,7 +24,9 @@ def count_titles(rows: list[list[str]]) -> int:
         return any(map(is_number, cells)) and 4 * sum(map(is_text, cells)) <= len(cells)
 
     first = next((at for at in filled if is_data(rows[at])), filled[0])
-    start = next((at for at in filled[:20] if _is_header(rows[at], width)), None)
+    ends = [cell for row in typical for cell in row[:2]]
+    named = (at for at in filled[:20] if _is_header(rows[at], width))
+    start = next((at for at in named if not are_one_series(rows[at][:2] + ends)), None)
     if start is None:
         labels = [row[0] for row in rows[first : first + 3] if row and row[0]]
         above = [at for at in filled if at < first and sum(map(bool, rows[at])) > 1]

@@ -1,14 +1,22 @@
 """One edge list in the many ways that people save it, and the lists that need a decision."""
 
+import csv
 import gzip
+import io
 import unicodedata
+from itertools import zip_longest
 
+import numpy as np
 import pytest
+
+from gpunet.readers.cells import ABSENT
+from gpunet.readers.delimited import split
 
 CLEAN = "Source,Target,Weight\nAnn Lee,José,1.5\nJosé,NA,2\nNA,nan,0.25\nnan,Ann Lee,1234.5\n"
 EDGES = {"Ann Lee-José": 1.5, "José-NA": 2, "NA-nan": 0.25, "Ann Lee-nan": 1234.5}
 ROWS = CLEAN.partition("\n")[2]
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+RING = {"1-2": 3, "2-3": 1, "3-4": 2, "4-5": 2, "5-6": 4, "1-6": 5}
 
 SAVED = {
     "clean": CLEAN,
@@ -88,6 +96,12 @@ def test_the_way_of_saving_changes_nothing(read, pairs, contents):
         ("% sym posweighted\n1 2 3 1200\n2 3 4 1300\n", {"1-2": 3, "2-3": 4}),
         ("% bip unweighted\n1 1\n2 1\n", {"left 1-right 1": 1, "left 2-right 1": 1}),
         ("from,to,2019\na,b,3\nb,c,4\n", {"a-b": 3, "b-c": 4}),
+        (",bird,partner\n0,a,b\n1,b,c\n", {"a-b": 1, "b-c": 1}),
+        (",,0\na,b,2\nb,c,3\n", {"a-b": 2, "b-c": 3}),
+        (",level_0,level_1,0\n0,a,b,2\n1,b,c,3\n", {"a-b": 2, "b-c": 3}),
+        ("gene1 gene2 0.5\ngene3 gene4 1\n", {"gene1-gene2": 0.5, "gene3-gene4": 1}),
+        ("id2 id4\nid1 id2\nid1 id3\n", {"id2-id4": 1, "id1-id2": 1, "id1-id3": 1}),
+        ("1 2 3\n2 3 1\n3 4 2\n4 5 2\n5 6 4\n6 1 5\n", RING),
         ("time,i,j\n20,1,2\n40,2,3\n", {"1-2": 1, "2-3": 1}),
         ("from,to,year,count\na,b,2001,3\nb,c,2002,4\n", {"a-b": 3, "b-c": 4}),
     ],
@@ -161,6 +175,32 @@ def test_gephi_weight_is_found_by_name(read, pairs):
             {"columns": (1, 3)},
             {"a-b": 1, "b-c": 1, "b-d": 1, "a-d": 1},
         ),
+        ("Birds, spring 2020\na b 1\nb c 2\n", "title", {"header": True}, {"a-b": 1, "b-c": 2}),
+        ("Colony 3\n1 2\n2 3\n", "title", {"header": True}, {"1-2": 1, "2-3": 1}),
+        ("4 2\n1 3\n3 4\n", "--header", {"header": True}, {"1-3": 1, "3-4": 1}),
+        ("0,1\n1,2\n2,3\n", "--header", {"header": True}, {"1-2": 1, "2-3": 1}),
+        ("0,1,2\n5,6,3\n", "--header", {"header": True}, {"5-6": 3}),
+        ("id1,id2\nid1,id3\n", "--no-header", {"header": False}, {"id1-id2": 1, "id1-id3": 1}),
+        ("from,to,met\na,b,TRUE\nb,c,FALSE\n", "--weight met", {"weight": "met"}, {"a-b": 1}),
+        ("id,a,b\n1,1,2\n", "--columns 2 3", {"columns": (2, 3)}, {"1-2": 1}),
+        (
+            "0,4,5\n1,1,6\n2,3,4\n3,1,2\n4,5,6\n5,2,3\n",
+            "--columns 2 3",
+            {"columns": (2, 3)},
+            dict.fromkeys(RING, 1),
+        ),
+        (
+            "seen,partner,bird\n3,2,1\n15,3,2\n1,4,3\n2,5,4\n7,1,5\n",
+            "a weight.*--columns 2 3",
+            {"columns": (2, 3)},
+            {"1-2": 3, "2-3": 15, "3-4": 1, "4-5": 2, "1-5": 7},
+        ),
+        (
+            "Source,Target,Type\na,b,Mutual\nb,c,Directed\n",
+            "--symmetrize",
+            {"symmetrize": "min"},
+            {"a-b": 1},
+        ),
         ("a:b:2\n", "--delimiter", {"delimiter": ":"}, {"a-b": 2}),
     ],
 )
@@ -190,6 +230,9 @@ def test_a_guess_is_refused_and_the_option_settles_it(
         ("Ann Lee Bo 3\nBo Cy 2\nCy Di 1\nDi Bo 1\n", "put quotes around names"),
         ("a b {'count': 2}\n", "no weight among"),
         ("% sym\n% 3 4 4\n1 2\n2 3\n", "declares 3 edges"),
+        ("Id,Label\n1,a\n2,b\n", "table of nodes"),
+        ("(1, 2, 0.5)\n(2, 3, 1.5)\n", "brackets"),
+        ("#save.py\n# GMT Mon Jan  6 09:00:00 2025\n# \n0 1\n1 {}\n", "adjacency list"),
         ("Source,Target\n", "no edges"),
         ("# nothing here\n", "only comments"),
     ],
@@ -218,6 +261,20 @@ def test_duplicates(read, pairs, rule, expected):
 )
 def test_symmetrize_counts_an_absent_arc_as_zero(read, pairs, rule, expected):
     assert pairs(read("a b 2\nb a 6\nb c 4\n", symmetrize=rule)) == expected
+
+
+@pytest.mark.parametrize("delimiter", ", \t")
+def test_uneven_rows_are_padded(delimiter):
+    rng = np.random.default_rng(0)
+    words = ["a", "é", "1.5", f"b{delimiter}c", "d\ne", 'f"g']
+    for kinds in [3, 6] * 10:
+        rows = [rng.choice(words[:kinds], rng.integers(5)).tolist() for _ in range(9)]
+        if delimiter == " ":
+            rows = [[cell.replace("\n", "") for cell in row] for row in rows]
+        text = io.StringIO()
+        csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
+        columns = [column.to_pylist() for column in split(text.getvalue(), delimiter)]
+        assert columns == list(map(list, zip_longest(*filter(None, rows), fillvalue=ABSENT)))
 
 
 def test_numbered_nodes_are_in_numeric_order(read):

@@ -217,3 +217,11 @@ def test_a_cell_without_a_result_is_not_a_blank(tmp_path, cell):
     table.to_excel(tmp_path / "a.xlsx")
     with pytest.raises(ValueError, match="not a number"):
         gn.read_network(tmp_path / "a.xlsx")
+
+
+def test_a_stack_does_not_leave_another_variable_as_the_network(tmp_path):
+    io.savemat(
+        tmp_path / "brains.mat", {"subjects": np.ones((4, 4, 3)), "distance": np.ones((4, 4))}
+    )
+    with pytest.raises(ValueError, match=r"'subjects', 'distance'.*--part"):
+        gn.read_network(tmp_path / "brains.mat")

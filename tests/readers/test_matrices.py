@@ -25,6 +25,8 @@ LABELLED = {
     "ragged lower": ",a,b,c,d\na\nb,1.5\nc,0,3\nd,2,0,4\n",
     "upper with NA": ",a,b,c,d\na,NA,1.5,0,2\nb,NA,NA,3,0\nc,NA,NA,NA,4\nd,NA,NA,NA,NA\n",
     "any diagonal": ",a,b,c,d\na,x,1.5,0,2\nb,1.5,Inf,3,0\nc,0,3,-,4\nd,2,0,4,7\n",
+    "labels on the right": "a,b,c,d,\n" + "".join(f"{row[2:]},{row[0]}\n" for row in ROWS.split()),
+    "column of notes": ",a,b,c,d,Remarks\n" + ROWS.replace("\n", ",checked\n"),
     "other column order": ",d,b,a,c\na,2,1.5,0,0\nb,0,0,1.5,3\nc,4,3,0,0\nd,0,0,2,4\n",
 }
 UNLABELLED = {
@@ -60,6 +62,10 @@ def test_unlabelled(read, contents):
 def test_headings_that_r_has_mangled(read, pairs):
     network = read('"","X7609","B.M.G"\n"7609",0,2\n"B/M-G",2,0\n')
     assert pairs(network) == {"7609-B/M-G": 2}
+
+
+def test_labels_that_look_like_the_headings_of_a_list(read):
+    np.testing.assert_array_equal(read("roi1,roi2,roi3,roi4\n" + BARE).weights, WEIGHTS)
 
 
 def test_labels_that_look_like_weights(read, pairs):
@@ -99,6 +105,8 @@ def test_node_list_names_the_rows(read):
         (",a,b,b\na,0,1,2\nb,1,0,3\nb,2,3,0\n", "'b' twice"),
         (",x,y,z\na,1,2,3\nb,2,3,1\n", "2 rows and 3 columns"),
         (",1,2,3,4,7\n" + "".join(f"{row},0,0,0,0,0\n" for row in "12346"), "has '6', '7'"),
+        ("from,2,3,4\n1,1.5,0,2\n2,0,3,0\n3,0,0,4\n", "only one side has '1', '4'"),
+        (",1,2,3\n0,1.5,0,2\n1,0,3,0\n2,0,0,4\n", "only one side has '0', '3'"),
         (BARE[:20], "not a square matrix"),
         (BARE[:-5], "cut short"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", "totals"),

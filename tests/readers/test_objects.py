@@ -28,6 +28,11 @@ SOURCES = {
     "array api": array_api_strict.asarray(WEIGHTS),
     "lists": WEIGHTS.tolist(),
     "tuples": ROWS,
+    "edges as lists": list(map(list, ROWS)),
+    "matrix as tuples": tuple(map(tuple, WEIGHTS)),
+    "edges with attributes": list(nx.from_numpy_array(WEIGHTS).edges(data=True)),
+    "np.matrix": sparse.csr_matrix(WEIGHTS).todense(),
+    "masked triangle": np.ma.array(WEIGHTS, mask=np.tri(3)),
     "coo": sparse.coo_array(WEIGHTS + np.eye(3)),
     "sparse triangle": sparse.csr_matrix(np.triu(WEIGHTS)),
     "networkx": nx.from_numpy_array(WEIGHTS),
@@ -101,6 +106,13 @@ def test_rows_of_an_array_as_edges(pairs):
 @pytest.mark.parametrize("name", ["array", "array api", "coo"])
 def test_arrays_pass_through(name):
     assert as_weights(SOURCES[name]) is SOURCES[name]
+
+
+@pytest.mark.parametrize("name", ["np.matrix", "masked triangle", "lists"])
+def test_statistics_get_plain_arrays(name):
+    weights = as_weights(SOURCES[name])
+    assert type(weights) is np.ndarray
+    np.testing.assert_array_equal(weights, WEIGHTS)
 
 
 def test_a_directed_network_does_not_slip_through():
