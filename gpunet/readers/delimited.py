@@ -76,14 +76,14 @@ def split(text: str, delimiter: str) -> list[Cells]:
         if '"' in text and text.count('"') % 2:
             # A quote that is never closed would swallow the rest of the file.
             deque(csv.reader(_lines(text), delimiter=delimiter, strict=True), maxlen=0)
-        # Arrow is ten times faster, but needs equal rows and quotes that open their cells.
-        if '"' not in text or delimiter == " " or f'{delimiter} "' not in text:
-            first = next(rows(filter(str.strip, _lines(text)), delimiter), [""])
-            with suppress(pa.ArrowInvalid):
-                return _split_even(text.encode(), delimiter, len(first))
-    with suppress(pa.ArrowInvalid):
-        if f'{delimiter} "' not in text:
-            return _split_uneven(text.encode(), delimiter)
+        first = next(rows(filter(str.strip, _lines(text)), delimiter), [""])
+    # Arrow is ten times faster than Python's reader, but needs quotes that open their cells.
+    if '"' not in text or f'{delimiter} "' not in text:
+        data = text.encode()
+        with suppress(pa.ArrowInvalid):
+            return _split_even(data, delimiter, len(first))
+        with suppress(pa.ArrowInvalid):
+            return _split_uneven(data, delimiter)
     tidy = io.StringIO()
     with parsing("delimited text"):
         filled = (row for row in rows(_lines(text), delimiter) if row not in ([], [""]))

@@ -19,7 +19,7 @@ def from_rows(rows: Sequence[Any], reading: Reading) -> Edges | Matrix:
         return from_array(np.array(rows), reading)
     if len(set(map(len, rows))) > 1:
         raise ValueError("the rows differ in length: give a square matrix, or equal tuples")
-    if reading.layout == "matrix" or (not reading.layout and _is_matrix(rows)):
+    if reading.layout == "matrix" or (not (reading.layout or reading.columns) and _is_matrix(rows)):
         return from_array(np.array(rows, float), reading)
     if any(isinstance(cell, list | np.ndarray) for cell in rows[0]):
         raise ValueError("the lists are nested three deep: give one matrix, or a stack as an array")
@@ -33,12 +33,13 @@ def from_rows(rows: Sequence[Any], reading: Reading) -> Edges | Matrix:
 
 
 def _is_matrix(rows: Sequence[Any]) -> bool:
-    """Tuples are more often edges, and so must be symmetric as well as square."""
-    if len(rows) != len(rows[0]):
+    """Lists of numbers are an array, even if not square. Tuples are more often edges."""
+    are_tuples = isinstance(rows[0], tuple)
+    if are_tuples and len(rows) != len(rows[0]):
         return False
     if not all(cell is None or isinstance(cell, Real | np.bool_) for row in rows for cell in row):
         return False
-    if not isinstance(rows[0], tuple) or len(rows) > 5:
+    if not are_tuples or len(rows) > 5:
         return True
     values = np.array(rows, float)
     return np.allclose(values, values.T) and (len(rows) > 3 or len(set(values.diagonal())) == 1)

@@ -74,6 +74,7 @@ def test_sources(source):
         (np.ma.masked_equal(WEIGHTS, 3), "2 missing weights"),
         (sparse.csr_array(WEIGHTS * [1, 1, np.nan]), r"missing weights, as for \('1', '3'\)"),
         (np.ones((2, 3, 3)), "shape"),
+        ([[0, 1, 1], [1, 0, 1]], "--layout edges"),
         (np.ones((5, 3)), "--layout edges"),
         (WEIGHTS * 1j, "real numbers"),
     ],
