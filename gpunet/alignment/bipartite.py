@@ -17,6 +17,7 @@ from gpunet.readers.reading import Reading, parsing
 from gpunet.readers.records import Edges, Matrix, numbered
 from gpunet_backends import backend_of
 
+_RECTANGLES = "a rectangular matrix must be a .npy file, or a table read with --layout matrix"
 _HINT = "list each edge from one side to the other, or give a matrix of one side by the other"
 
 
@@ -59,7 +60,7 @@ def read_two_sides(source: Any, **options: Any) -> TwoSides:
         try:
             return _from_file(Path(source).expanduser(), reading)
         except ValueError as error:
-            hint = "" if reading.layout else " (a rectangular matrix needs --layout matrix)"
+            hint = "" if reading.layout else f" ({_RECTANGLES})"
             raise ValueError(printable(f"{source}: {error}{hint}")) from error.__cause__
     if hasattr(source, "iloc") and source.index.dtype.kind not in "iu":  # a labelled data frame
         return _from_array(source.to_numpy(float), source.index, source.columns)
@@ -72,7 +73,7 @@ def _from_file(path: Path, reading: Reading) -> TwoSides:
             array = np.load(file, allow_pickle=False)
         return _from_array(array)
     if reading.layout != "matrix":
-        return _from_record(read_file(path, reading), reading)
+        return _from_record(read_file(path, reading), reading, of_matrix=".mtx" in path.suffixes)
 
     from gpunet.readers.cells import is_number, texts
     from gpunet.readers.delimited import read_delimited
@@ -107,13 +108,16 @@ def _from_array(array: Any, *labels: Any) -> TwoSides:
     return TwoSides(weights, sides or tuple(map(numbered, weights.shape)), bool(labels))
 
 
-def _from_record(record: Edges | Matrix, reading: Reading) -> TwoSides:
+def _from_record(record: Edges | Matrix, reading: Reading, *, of_matrix: bool = False) -> TwoSides:
     if isinstance(record, Matrix):
         return _from_array(record.values, *([record.nodes] * 2 if record.nodes else []))
     rows, sources = np.unique(record.sources, return_inverse=True)
     columns, targets = np.unique(record.targets, return_inverse=True)
     if record.directed is False and np.intersect1d(rows, columns).size:
         raise ValueError(f"the sides of an undirected network cannot be told apart: {_HINT}")
+    if of_matrix:  # whose empty rows and columns are nodes too
+        rows = columns = np.arange(len(record.nodes))
+        sources, targets = record.sources.astype(np.intp), record.targets.astype(np.intp)
     sides = tuple([record.nodes[i] for i in side.tolist()] for side in (rows, columns))
     # As one directed network, its repeated and missing weights get the readers' usual rules.
     names = [*sides[0], *sides[1]]

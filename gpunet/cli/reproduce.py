@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 from gpunet.cli import Report
+from gpunet.network import counted
 from gpunet.readers import read_network
 from gpunet.reproduce import EXPERIMENTS, Settings, reproduce
 from gpunet.seeds import as_seed
@@ -54,8 +55,8 @@ def run(args: argparse.Namespace) -> Report:
     ]
     files = sum(len(entry["files"]) for entry in found.values())
     lines += [
-        f"\nWrote {files} files to {args.out}: {args.replicates:,} replicates, seed {args.seed}, "
-        f"{backend.name} backend."
+        f"\nWrote {counted(files, 'file')} to {args.out}: {args.replicates:,} replicates, "
+        f"seed {args.seed}, {backend.name} backend."
     ]
     return Report(
         {"out": str(args.out), "experiments": found, "skipped": skipped}, "\n".join(lines)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import io, sparse
 from scipy.stats import binomtest, fisher_exact
 
 from gpunet import CorrelatedBernoulli, alignment_strength, balancing, get_backend
@@ -113,6 +113,15 @@ def test_bipartite_files(tmp_path, capsys, write, options):
     assert main(["align", *map(str, paths), "--bipartite", "--json", *options]) == 0
     found = json.loads(capsys.readouterr().out)
     assert (found["pairs"], found["plain"]) == (g.size, balancing.strength(g.ravel(), h.ravel()))
+
+
+def test_a_bipartite_matrix_market_file_keeps_its_empty_rows(tmp_path):
+    g, h = np.random.default_rng(0).random((2, 20, 20)) < 0.06
+    paths = [tmp_path / name for name in ("g.mtx", "h.mtx")]
+    for path, matrix in zip(paths, (g, h), strict=True):
+        io.mmwrite(path, sparse.coo_array(matrix.astype(float)))
+    found = alignment_strength(*paths, bipartite=True, n_resamples=1)
+    assert (found.pairs, found.plain) == (400, balancing.strength(g.ravel(), h.ravel()))
 
 
 @every_kind
