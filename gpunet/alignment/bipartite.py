@@ -115,7 +115,7 @@ def _from_record(record: Edges | Matrix, reading: Reading, *, of_matrix: bool = 
     columns, targets = np.unique(record.targets, return_inverse=True)
     if record.directed is False and np.intersect1d(rows, columns).size:
         raise ValueError(f"the sides of an undirected network cannot be told apart: {_HINT}")
-    if of_matrix:  # whose empty rows and columns are nodes too
+    if of_matrix and record.directed is not False:  # empty rows and columns are nodes too
         rows = columns = np.arange(len(record.nodes))
         sources, targets = record.sources.astype(np.intp), record.targets.astype(np.intp)
     sides = tuple([record.nodes[i] for i in side.tolist()] for side in (rows, columns))
