@@ -7,6 +7,7 @@ Each subcommand is a module of this package with ``add_arguments(parser)`` and
 import argparse
 import importlib
 import json
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -43,7 +44,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, OSError, MemoryError) as error:
         print(f"gpunet: {error}", file=sys.stderr)
         return 2
-    print(json.dumps(report.data, indent=2) if args.json else report.text)
+    try:
+        print(json.dumps(report.data, indent=2) if args.json else report.text, flush=True)
+    except BrokenPipeError:  # as under `| head`; keep Python's last flush from failing too
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return report.status
 
 
