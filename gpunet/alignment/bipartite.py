@@ -93,6 +93,8 @@ def _from_file(path: Path, reading: Reading) -> TwoSides:
 
 
 def _from_array(array: Any, *labels: Any) -> TwoSides:
+    if np.ma.is_masked(array):
+        raise ValueError("the matrix has masked entries: fill them, and leave pairs out with mask=")
     weights: Any
     if hasattr(array, "tocsr"):
         weights = csr_array(array.astype(float), copy=True)
