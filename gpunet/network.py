@@ -87,3 +87,9 @@ def counted(count: int, noun: str) -> str:
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey instead of showing."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def csv_text(text: str) -> str:
+    """Mark a CSV cell as text where a spreadsheet would run it as a formula."""
+    runs = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{text}" if runs else text

@@ -7,7 +7,7 @@ from gpunet.network import Network, printable
 from gpunet.readers import read_network
 from gpunet.readers.reading import CHOICES
 
-__all__ = ["add_reading_arguments", "csv_text", "printable", "read"]
+__all__ = ["add_reading_arguments", "printable", "read"]
 
 
 def _character(name: str) -> str:
@@ -53,9 +53,3 @@ def read(path: str, args: argparse.Namespace) -> Network:
     """Read the network at `path` as the command's options say."""
     options = {name: getattr(args, name) for name in _OPTIONS}
     return read_network(path, directed=getattr(args, "directed", False), **options)
-
-
-def csv_text(text: str) -> str:
-    """Mark a CSV cell as text where a spreadsheet would run it as a formula."""
-    runs = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{text}" if runs else text

@@ -8,10 +8,10 @@ from typing import Any
 from tqdm import tqdm
 
 from gpunet.cli import Report
-from gpunet.cli.reading import add_reading_arguments, csv_text, printable, read
+from gpunet.cli.reading import add_reading_arguments, printable, read
 from gpunet.cli.shared import add_run_arguments, table
 from gpunet.inference.community import CommunityResult, community_test
-from gpunet.network import Network
+from gpunet.network import Network, csv_text
 from gpunet.seeds import as_seed
 
 _HEADINGS = "file", "nodes", "edges", "p", "p beyond strength", "T1", "T2", "T", "communities"

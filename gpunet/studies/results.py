@@ -13,6 +13,7 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from gpunet.inference.power import Floats
+from gpunet.network import csv_text
 from gpunet.studies import files
 from gpunet.studies.chunks import Stored, stored_values
 from gpunet.studies.folder import Folder, Record
@@ -203,8 +204,6 @@ def _export(path: Path, tables: Iterator[Any]) -> None:
 
 def _without_formulas(table: Any) -> Any:
     """A grid may hold text such as ``-shift``, which a spreadsheet would run."""
-    from gpunet.cli.reading import csv_text
-
     for at, field in enumerate(table.schema):
         if field.type == pa.string():
             texts = [text and csv_text(text) for text in table[at].to_pylist()]

@@ -13,6 +13,7 @@ from scipy import sparse
 
 import gpunet as gn
 from gpunet.cli import main, reading
+from gpunet.network import csv_text
 from gpunet.readers.sizes import LIMITS
 
 
@@ -113,7 +114,7 @@ def test_any_text_gives_a_network_or_one_printable_line(tmp_path_factory, start,
 def test_names_stay_text():
     assert reading.printable("Zoë\x1b[2J\n\u202e") == r"Zoë\x1b[2J\n\u202e"
     cells = ["=1+1", " +1", "-1", "@A1", "\tx", "Zoë"]
-    assert list(map(reading.csv_text, cells)) == [f"'{cell}" for cell in cells[:-1]] + ["Zoë"]
+    assert list(map(csv_text, cells)) == [f"'{cell}" for cell in cells[:-1]] + ["Zoë"]
 
 
 def test_command_line_options_reach_the_reader(tmp_path, pairs):
