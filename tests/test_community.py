@@ -129,3 +129,17 @@ def test_bad_requests_are_named(a, options, message):
 def test_shuffling_refuses_the_degree_corrected_statistic():
     with pytest.raises(ValueError, match="destroys the node strengths"):
         gn.permutation_test(draw(CLEAR)[0], gn.DegreeCorrected())
+
+
+@pytest.mark.parametrize("origin", [100, 1e4, 1e7])
+def test_weights_far_from_zero_are_still_split(origin):
+    a, labels = draw(gn.WSBM(60, stats.norm(origin + 0.5), stats.norm(origin - 0.5)))
+    assert agreement(gn.community_test(a, n_resamples=19, rng=0).split.groups, labels) == 1
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_no_group_of_a_split_is_empty(sign):
+    edge, star = np.zeros((2, 9, 9))
+    edge[0, 1] = star[0, 1:] = sign
+    for a in edge, star:
+        assert min(gn.community_test(a + a.T, n_resamples=19, rng=0).split.sizes) > 0

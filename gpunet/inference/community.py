@@ -99,7 +99,8 @@ class CommunityResult:
             "Exchangeable weights?": f"{exchangeable}, {_p(self.pvalue)} "
             f"(exact, {len(self.null_distribution):,} shuffles)",
             "Beyond node strength?": beyond,
-            "Signal": f"about {self.signal:.3g} times the detection limit, in the {self.reading}",
+            "Signal": f"about {round(self.signal, 2):.3g} times the detection limit, "
+            f"in the {self.reading}",
             "Two-way split": "{:,} and {:,} nodes; ".format(*split.sizes)
             + f"mean weight {split.within:.4g} within, {split.between:.4g} between",
             "Paper's statistics": ", ".join(f"{name} = {value}" for name, value in shown.items()),

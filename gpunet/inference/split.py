@@ -37,9 +37,7 @@ def split_nodes(features: Any, weights: Any, *, assortative: bool) -> Split:
     across, pairs_across = (1 - second) @ (weights @ second), size * (n - size)
     inside = second @ (weights @ second) + (1 - second) @ (weights @ (1 - second))
     within = inside / (n * (n - 1) - 2 * pairs_across)
-    return Split(
-        second.astype(np.int64), scores, float(within), float(across / max(pairs_across, 1))
-    )
+    return Split(second.astype(np.int64), scores, float(within), float(across / pairs_across))
 
 
 def _modularity_vector(features: Any, assortative: bool) -> NDArray[np.float64]:
@@ -54,13 +52,19 @@ def _modularity_vector(features: Any, assortative: bool) -> NDArray[np.float64]:
     strengths = times(np.ones(n))
     # Adding the mean strength keeps a few dangling nodes from taking over the vector.
     scale = (strengths + strengths.mean()) ** -0.5
+    # Modularity is 0 for all the nodes together, and for a node with no edge. Neither is a split,
+    # yet they come first where every split is negative, as with weights far from 0. So they are
+    # moved to the far end of the spectrum, which lies within ±1.
+    linked, far = strengths > 1e-12 * n * lift, -1 if assortative else 1
+    together = linked / scale / np.linalg.norm(linked / scale)
 
     def modularity(v: Any) -> Any:
         u = scale * v
-        return scale * (times(u) - strengths * (strengths @ u) / strengths.sum())
+        found = scale * (times(u) - strengths * (strengths @ u) / strengths.sum())
+        return found + far * np.where(linked, together * (together @ v), v)
 
     operator = LinearOperator((n, n), matvec=modularity, dtype=float)
     _, vectors = eigsh(
-        operator, 1, which="LA" if assortative else "SA", v0=start_vector(n), tol=1e-6
+        operator, 1, which="LA" if assortative else "SA", v0=start_vector(n), tol=1e-5
     )
-    return np.where(strengths > 0, vectors[:, 0], 0.0)
+    return np.where(linked, vectors[:, 0], 0.0)
