@@ -1,6 +1,7 @@
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import array_api_compat.numpy
@@ -8,6 +9,7 @@ import pytest
 from scipy import stats
 
 import gpunet as gn
+from gpunet.cycles.evaluation import progress
 from gpunet_backends import Backend, BackendUnavailableError, choose_backend, registry
 from gpunet_backends.conformance import checks
 from gpunet_backends.portable import cycles
@@ -77,6 +79,25 @@ def test_an_interruption_stops_the_workers_promptly(monkeypatch):
         gn.get_backend("numpy").for_each(started.append, range(10**6), interrupt)
     assert len(started) < 20
     assert threading.active_count() == threads
+
+
+def test_an_interrupt_stops_a_worker_in_the_middle_of_long_cycles():
+    backend, running, finished = gn.get_backend("numpy"), threading.Event(), []
+
+    def work(item):
+        if item == 0:
+            running.wait(timeout=1)
+            raise KeyboardInterrupt
+        with progress(backend, 1000, seconds=10) as advance:
+            running.set()
+            for _ in range(1000):
+                time.sleep(0.01)
+                advance(1)
+        finished.append(item)
+
+    with pytest.raises(KeyboardInterrupt):
+        backend.for_each(work, range(2), lambda _: None)
+    assert not finished
 
 
 def test_importing_gpunet_loads_no_heavy_library():

@@ -2,10 +2,12 @@
 
 import functools
 import pkgutil
+import threading
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from contextvars import ContextVar
 from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +20,8 @@ Array: TypeAlias = Any
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
+
+_ABANDONED: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
 class BackendUnavailableError(ValueError):
@@ -108,7 +112,9 @@ class Backend:
             return
         work = self.as_worker(work)
         queued: deque[Future[R]] = deque()
-        with self.sharing(), ThreadPoolExecutor(workers) as pool:
+        abandoned = threading.Event()
+        pool = ThreadPoolExecutor(workers, initializer=_ABANDONED.set, initargs=(abandoned,))
+        with self.sharing(), pool:
             try:
                 for item in items:
                     queued.append(pool.submit(work, item))
@@ -117,7 +123,14 @@ class Backend:
                 for future in queued:
                     done(future.result())
             finally:
+                abandoned.set()
                 pool.shutdown(cancel_futures=True)
+
+
+def stop_if_abandoned() -> None:
+    """For an item of `Backend.for_each` that takes long, since Ctrl-C never reaches a worker."""
+    if (abandoned := _ABANDONED.get(None)) is not None and abandoned.is_set():
+        raise CancelledError
 
 
 class primitive(Generic[P, R]):

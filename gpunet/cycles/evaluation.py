@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 from gpunet.cycles.plan import CyclePlan
 from gpunet_backends import Array, Backend
+from gpunet_backends.backend import stop_if_abandoned
 from gpunet_backends.portable.dense import row_products
 
 Advance = Callable[[float], object]
@@ -24,7 +25,12 @@ def progress(backend: Backend, work: float, seconds: float) -> Iterator[Advance]
     with tqdm(
         total=work * (1 + 1e-9), bar_format=layout, delay=1, leave=False, disable=None
     ) as bar:
-        yield bar.update
+
+        def advance(done: float) -> None:
+            stop_if_abandoned()
+            bar.update(done)
+
+        yield advance
 
 
 def evaluate(
