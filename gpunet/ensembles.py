@@ -157,6 +157,7 @@ def _call(statistic: Statistic, backend: Backend, a: Array) -> Array:
     if tuple(values.shape) != (a.shape[0],):
         raise ValueError(
             f"the statistic {statistic!r} turned shape {tuple(a.shape)} into "
-            f"{tuple(values.shape)}: it must give one number for each network, (..., n, n) -> (...)"
+            f"{tuple(values.shape)}: it must give one number for each network of a stack. "
+            'Wrap a function of one matrix in np.vectorize(f, signature="(n,n)->()")'
         )
     return backend.xp.astype(values, backend.xp.float64)

@@ -11,7 +11,6 @@ from gpunet.ensembles import simulated_values
 from gpunet.matrices import checked_pairs, matrices_of, node_count
 from gpunet.models.shuffles import shuffles_of
 from gpunet.plans import Plan
-from gpunet.readers import as_weights
 from gpunet.sparse import is_sparse
 from gpunet.sparse.network import SparseNetwork, sparse_or_dense
 from gpunet.statistics.base import BYTES_PER_ENTRY, WeightStatistic, observed_features
@@ -62,9 +61,8 @@ class DenseNetwork:
 Observed: TypeAlias = DenseNetwork | SparseNetwork
 
 
-def observe(network: Any) -> Observed:
-    """Read and check one network."""
-    a = as_weights(network)
+def observe(a: Any) -> Observed:
+    """Check one network's weights, dense or sparse."""
     if is_sparse(a) and isinstance(a := sparse_or_dense(a), SparseNetwork):
         return a
     n, home = node_count(a), backend_of(a)

@@ -38,6 +38,11 @@ def simulate(
     With ``precision="fast"`` a value is within 5e-3 · max(1, |value|) of that of ``"float64"``,
     or 2e-2 for `Spectral`.
     """
+    if not hasattr(model, "plan"):
+        raise ValueError(
+            f"the model is a {type(model).__name__}: give one such as "
+            "gpunet.WSBM(n, within, between)"
+        )
     numbers, statistics = replicate_range(replicates), as_list(statistic)
     plan = model.plan(statistics, as_seed(rng), checked_precision(precision))
     values = plan.run(plan.backend(backend, len(numbers)), numbers, len(statistics))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import sparse, stats
 
 import gpunet as gn
 from gpunet.statistics.centring import centred_cycles
@@ -189,3 +189,35 @@ def test_asymptotic_pvalues(backend):
         result = gn.asymptotic_test(backend.asarray(a), statistic, alternative=side)
         np.testing.assert_allclose(backend.to_host(result.pvalue), pvalues)
         np.testing.assert_allclose(backend.to_host(result.statistic), values)
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        lambda x: x > x.mean(),
+        lambda x: x / x.max(axis=-1, keepdims=True),
+        lambda x: np.minimum(x, np.quantile(x, 0.9)),
+    ],
+)
+def test_a_transform_that_reads_other_weights_is_refused(transform):
+    statistic, model = gn.Cycle(transform=transform), gn.WSBM(9, stats.norm(), stats.norm(1))
+    a = symmetric(30)
+    for network in a, symmetric(600), sparse.csr_array(a * (a > 2)):
+        with pytest.raises(ValueError, match="among others"):
+            statistic(network)
+    with pytest.raises(ValueError, match="among others"):
+        gn.simulate(model, statistic, 5, rng=0)
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.3, 0.7])
+@pytest.mark.parametrize(
+    "stored", [np.float16, np.float32, lambda a: sparse.csr_array(np.float32(a))]
+)
+def test_a_narrow_float_at_the_threshold_is_not_above_it(threshold, stored):
+    a = (symmetric(30) / 4).round(1) * (symmetric(30, seed=1) > 2)
+    narrow, statistic = stored(a), gn.Cycle(threshold=threshold)
+    assert statistic(narrow) == pytest.approx(statistic(a))
+    found, expected = (
+        gn.permutation_test(x, statistic, rng=0, n_resamples=19) for x in (narrow, a)
+    )
+    assert found.null_distribution == pytest.approx(expected.null_distribution, abs=1e-3)

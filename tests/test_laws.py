@@ -150,3 +150,12 @@ def test_families_have_their_moments(family, moments, epsilon):
 def test_bad_laws_are_named(build, message):
     with pytest.raises(ValueError, match=message):
         build()
+
+
+def test_the_exponential_is_a_mixture_of_exponentials_despite_rounding():
+    model = gn.WSBM.from_moments(9, "exponential-mixture", moments=(0.1, 0.02))
+    assert stats.kstest(draws(model.within, count=2), stats.expon(scale=0.1).cdf).pvalue > 0.001
+
+
+def test_a_range_is_a_list_of_weights():
+    assert set(draws(laws.empirical(range(3)), count=1)) == {0, 1, 2}

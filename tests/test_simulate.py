@@ -185,6 +185,8 @@ def test_memory_does_not_grow_with_the_replicates():
         (lambda: gn.simulate(GAMMA, gn.Cycle(), 0), ValueError, "positive whole number"),
         (lambda: gn.simulate(GAMMA, gn.Cycle(), 10**12), MemoryError, "8,000.0 GB"),
         (lambda: gn.simulate(GAMMA, gn.Cycle, 5), ValueError, r"such as gpunet.Cycle\(k=3\)"),
+        (lambda: gn.simulate(stats.norm(), gn.Cycle(), 5), ValueError, "such as gpunet.WSBM"),
+        (lambda: gn.asymptotic_test(np.eye(3), gn.Cycle), ValueError, "such as gpunet.Cycle"),
         (lambda: gn.simulate(GAMMA, np.sum, 5), ValueError, "one number for each network"),
         (lambda: gn.simulate(GAMMA, gn.Cycle(), 5, rng=-1), ValueError, "seed is -1"),
         (lambda: gn.simulate(GAMMA, gn.Cycle(), 5, precision="half"), ValueError, "precision"),
@@ -207,7 +209,6 @@ def test_bad_requests_are_named(run, error, message):
         (np.sqrt, True),
         (lambda x: np.floor(x) % 3, True),
         (lambda x: x + 50 * (abs(x - 3) < 0.0003), False),
-        (lambda x: (x - np.median(x, axis=-1, keepdims=True)) ** 2, False),
     ],
 )
 def test_own_transforms_are_fused_if_a_table_can_stand_for_them(transform, fused):

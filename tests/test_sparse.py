@@ -2,7 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
 import gpunet as gn
 
@@ -97,3 +97,15 @@ def test_a_star_of_many_nodes_takes_memory_in_proportion():
 def test_bad_requests_are_named(run, message):
     with pytest.raises(ValueError, match=message):
         run(sparse.csr_array(with_hubs(40)))
+
+
+def test_degree_corrected_is_ranked_among_sparse_null_networks():
+    law = gn.laws.zero_inflated(stats.expon(), 0.7)
+    a, *nulls = gn.WSBM(30, law, law).sample(10, rng=0).weights
+    statistics = [gn.DegreeCorrected(), gn.Cycle()]
+    dense, found = (
+        gn.permutation_test(stored(a), statistics, null_networks=[*map(stored, nulls)])
+        for stored in (np.asarray, sparse.csr_array)
+    )
+    np.testing.assert_allclose(found.null_distribution, dense.null_distribution, rtol=1e-9)
+    np.testing.assert_array_equal(found.pvalue, dense.pvalue)

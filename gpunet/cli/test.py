@@ -53,6 +53,8 @@ def _check_outputs(args: argparse.Namespace) -> None:
     if args.plot and args.plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"cannot draw to {args.plot}: give a name that ends in .png, .pdf or .svg")
     inputs = [Path(name).resolve() for name in (*args.files, args.nodes) if name]
+    if args.plot and args.split and args.plot.resolve() == args.split.resolve():
+        raise ValueError(f"--plot and --split both name {args.plot}: give each its own file")
     for path in filter(None, (args.plot, args.split)):
         if len(args.files) > 1:
             raise ValueError("--plot and --split describe one network: give one file")

@@ -16,7 +16,7 @@ from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
 from gpunet.simulation import Precision, Statistics, as_list, checked_precision
 from gpunet.sparse import is_sparse
-from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
+from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.memory import in_parts
 
@@ -55,7 +55,9 @@ def permutation_test(
     """
     statistics, precision = as_list(statistic), checked_precision(precision)
     sides = [side_for(t, alternative) for t in statistics]
-    observed = observe(network)
+    a = as_weights(network)
+    observed = observe(a)
+    statistics = [t.for_weights(a) if isinstance(t, WeightStatistic) else t for t in statistics]
     if null_networks is None:
         seed = as_seed(rng)
         check_shuffling(statistics, n_resamples)

@@ -47,6 +47,8 @@ def check_numbers(values: Array) -> None:
 
 def limit_law(statistic: Any) -> Any:
     """The statistic's law for large n with no communities, if it has a known one."""
+    if isinstance(statistic, type | list | tuple):
+        raise ValueError(f"the statistic is {statistic!r}: give one, such as gpunet.Cycle(k=3)")
     if not hasattr(statistic, "limit_law"):
         raise ValueError(
             f"{statistic!r} has no known limit law: use permutation_test, "

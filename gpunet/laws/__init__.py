@@ -41,7 +41,7 @@ def empirical(weights: Any) -> Law:
 
     For a network, pairs with no edge count as zeros.
     """
-    data = np.asarray(weights) if isinstance(weights, list | tuple) else weights
+    data = np.asarray(weights) if isinstance(weights, list | tuple | range) else weights
     if getattr(data, "ndim", None) == 1:
         values = data if hasattr(data, "__dlpack__") else np.asarray(data)
     else:

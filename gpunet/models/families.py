@@ -40,7 +40,7 @@ FAMILIES: dict[str, tuple[str, Callable[[float, float], bool], Callable[..., Any
     "gamma": ("μ₁ > 0 and μ₂ > μ₁²", lambda m1, m2: m1 > 0 and m2 > m1**2, _gamma),
     "exponential-mixture": (
         "μ₁ > 0 and 2μ₁² ≤ μ₂ < 4μ₁²",
-        lambda m1, m2: m1 > 0 and 2 * m1**2 <= m2 < 4 * m1**2,
+        lambda m1, m2: m1 > 0 and 2 - 1e-12 <= m2 / m1 / m1 < 4,  # 0.1 squares to over 0.01
         _exponential_mixture,
     ),
 }

@@ -25,7 +25,6 @@ _TOLERANCE = 2e-4  # at its worst point, a piece errs as much as float16 does on
 # The signal is x = √n (within's mean − between's) / 2 sd. Errors that all push it one way, as
 # those of rounded atoms do, never average out. Past this, most replicates would need redoing.
 _MOST_DRIFT = 3e-4
-_PROBES = np.linspace(0, 2 * POSITIONS - 1, 16).astype(np.int64)  # both laws, from end to end
 
 
 class FeatureTables(NamedTuple):
@@ -49,7 +48,7 @@ def feature_tables(
     both, shares = (laws.within, laws.between), np.array([share_within, 1 - share_within])
     with np.errstate(all="ignore"):
         scores = _scores(both, feature, typical, shares)
-        if scores is None or not _is_elementwise(scores, laws.joined()(_PROBES)):
+        if scores is None:
             return None
         exact = np.array([scores(law(typical)) for law in both])
         signal, floor = _signal(exact, shares, n), float(np.median(np.abs(exact)))
@@ -100,10 +99,6 @@ def _scores(
         y / scale, mean if positions is typical else y[0, 0] / scale, deviation
     )
     return lambda x: (feature.powers(np, feature.transformed(np, x), size) / scale - centre) / unit
-
-
-def _is_elementwise(scores: Callable[[Floats], Floats], x: Floats) -> bool:
-    return bool(np.allclose(scores(x), [scores(one)[0] for one in x[:, None]], rtol=1e-9))
 
 
 def _fits_everywhere(

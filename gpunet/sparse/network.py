@@ -1,5 +1,6 @@
 """One observed sparse network: its features, its statistics and its shuffles."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +35,11 @@ class SparseNetwork:
 
     def values(self, statistics: Sequence[Callable[..., Any]]) -> Floats:
         """The statistics of the network itself."""
-        return self._evaluator(statistics, "float64")(self.i, self.j)
+        apart = [t for t in statistics if getattr(t, "needs_strengths", False)]
+        rest = [t for t in statistics if t not in apart]
+        found = iter(self._evaluator(rest, "float64")(self.i, self.j))
+        a = self._symmetric(self.i, self.j, self.weights) if apart else None
+        return np.array([t(a) if t in apart else next(found) for t in statistics])
 
     def shuffles(self, statistics: Sequence[Callable[..., Any]], seed: int, precision: str) -> Plan:
         """The very shuffles that the dense matrix gets, found by following only the edges."""
@@ -130,7 +135,7 @@ def check_supported(statistics: Sequence[Callable[..., Any]], n: int) -> None:
     for t in statistics:
         if not (isinstance(t, WeightStatistic) and t.is_fused):
             raise ValueError(
-                f"{t!r} needs a dense matrix, of {8 * n * n / 1e9:,.2g} GB here: pass "
+                f"{t!r} needs a dense matrix, of {math.ceil(8 * n * n / 1e6):,} MB here: pass "
                 "weights.toarray(), or use Spectral or cycles of length 3 and 4"
             )
         t.check_size(n)

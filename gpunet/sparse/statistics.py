@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from gpunet.cycles.expansion import cycle_count
 from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.centring import square_terms, triangle_terms
-from gpunet.statistics.cycle import Cycle, cycle_count
+from gpunet.statistics.cycle import Cycle
 from gpunet.statistics.spectral import edge_scaled, relative_tolerance
 from gpunet_backends import get_backend
 from gpunet_backends.portable.cycles import RawSums

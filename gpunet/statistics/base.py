@@ -70,6 +70,15 @@ class WeightStatistic(ABC):
         """
         return unwrapped(observed_values([self], network, backend)[..., 0])
 
+    def for_weights(self, a: Array) -> Self:
+        """With the threshold as `a` would store it: in float32, 0.1 is a little more than 0.1."""
+        dtype = str(a.dtype).rpartition(".")[2]  # without its library's name
+        if self.threshold is None or dtype not in ("float16", "float32"):
+            return self
+        with np.errstate(over="ignore"):
+            stored = float(np.array(self.threshold, dtype))
+        return replace(self, threshold=stored) if self.threshold < stored < np.inf else self
+
     @abstractmethod
     def check_size(self, n: int) -> None:
         """Raise if the statistic cannot be computed on n nodes."""
@@ -129,6 +138,7 @@ def observed_values(
     from gpunet import sparse
 
     a = as_weights(network)
+    group = [t.for_weights(a) for t in group]
     if sparse.is_sparse(a):
         return sparse.observed_values(group, a)
     n, first = node_count(a), group[0]

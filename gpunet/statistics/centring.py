@@ -39,14 +39,8 @@ def centred_cycles(
 
 def triangle_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
     """Terms that add up to the sum over triangles of the product of (y − mean)."""
-    return [
-        s.triangles,
-        -mean * _two_paths(s),
-        mean
-        * mean
-        * s.weights
-        * (2 * (n - 2) / 3),  # single edges and none, since Σ y = pairs · mean
-    ]
+    rest = mean * mean * s.weights * (2 * (n - 2) / 3)  # one edge or none: Σ y = pairs · mean
+    return [s.triangles, -mean * _two_paths(s), rest]
 
 
 def square_terms(s: RawSums, n: int, mean: Array) -> list[Array]:

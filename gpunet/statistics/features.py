@@ -11,6 +11,10 @@ from gpunet_backends import Array
 Transform: TypeAlias = str | Callable[[Array], Array] | None
 
 TRANSFORMS = ("rank", "log1p", "standardise", "deviation")
+_ELEMENTWISE = (
+    'give a function that acts on each weight by itself, or use "rank" or "standardise", '
+    "or transform the matrix beforehand"
+)
 
 
 @dataclass(frozen=True)
@@ -54,13 +58,9 @@ class Feature:
         if self.transform == "log1p":
             return xp.log1p(x)
         if callable(self.transform):
-            found = xp.asarray(self.transform(xp.asarray(x, copy=True)))
-            if found.shape != x.shape:
-                raise ValueError(
-                    f"the transform turned shape {x.shape} into {found.shape}: "
-                    "give a function that acts on each weight of an array"
-                )
-            return xp.astype(found, xp.float64)
+            found = _applied(xp, self.transform, x)
+            _check_elementwise(xp, self.transform, xp.reshape(x, (-1,)), xp.reshape(found, (-1,)))
+            return found
         return x
 
     def powers(self, xp: Any, x: Array, size: Array) -> Array:
@@ -90,6 +90,36 @@ def standardised(xp: Any, x: Array) -> Array:
     x = x - xp.mean(x, axis=-1, keepdims=True)  # the first mean's rounding, if it was large
     sd = xp.sqrt(xp.mean(x * x, axis=-1, keepdims=True))
     return x / xp.where(lowest == highest, xp.inf, sd)
+
+
+def _applied(xp: Any, transform: Callable[[Array], Array], x: Array) -> Array:
+    found = xp.asarray(transform(xp.asarray(x, copy=True)))
+    if found.shape != x.shape:
+        raise ValueError(f"the transform turned shape {x.shape} into {found.shape}: {_ELEMENTWISE}")
+    return xp.astype(found, xp.float64, copy=False)
+
+
+def _check_elementwise(
+    xp: Any, transform: Callable[[Array], Array], x: Array, found: Array
+) -> None:
+    """Weights come in batches, panels and tables, so no value may depend on its neighbours.
+
+    A mean, a maximum or a quantile in the function shows when an extreme weight is given alone.
+    """
+    if x.shape[0] < 2:
+        return
+    places = {int(extreme(y)) for y in (x, found) for extreme in (xp.argmin, xp.argmax)}
+    together = {at: float(found[at]) for at in places}
+    if not all(map(math.isfinite, together.values())):
+        return
+    rounding = 1e-6 * max(map(abs, together.values()))
+    for at, value in together.items():
+        alone = float(_applied(xp, transform, x[at : at + 1])[0])
+        if not abs(alone - value) <= rounding:
+            raise ValueError(
+                f"the transform turns the weight {float(x[at]):g} into {alone:g} alone, but into "
+                f"{value:g} among others: {_ELEMENTWISE}"
+            )
 
 
 def _mid_ranks(xp: Any, x: Array) -> Array:
