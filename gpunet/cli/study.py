@@ -87,6 +87,10 @@ def run(args: argparse.Namespace) -> Report:
 
 def _check_exports(args: argparse.Namespace) -> None:
     """Now, and not when the work is done."""
+    if args.x and not args.plot:
+        raise ValueError("--x is for a plot: add --plot FILE")
+    if args.csv and args.values and args.csv.resolve() == args.values.resolve():
+        raise ValueError(f"--csv and --values are both {args.csv}: give each its own file")
     for name, (endings, _) in _EXPORTS.items():
         if (path := getattr(args, name)) is None:
             continue
@@ -124,14 +128,15 @@ def _report(results: "Results", args: argparse.Namespace) -> Report:
         results.plot(args.plot, x=args.x)
     table = results.table
     data = {
-        "path": str(results.path),
+        "path": results.path and str(results.path),
         "backend": results.backend,
         "precision": results.precision,
         "environments": results.environments,
         "results": table.to_pylist() if args.json else None,
     }
+    place = f"in {results.path}" if results.path else "not stored, since the folder is read-only"
     summary = (
-        f"{len(table):,} rows, with intervals, are in {results.path} "
+        f"{len(table):,} rows, with intervals, are {place} "
         f"({results.backend} backend, {results.precision} precision)"
     )
     return Report(data, f"{_first_rows(table)}\n\n{summary}")

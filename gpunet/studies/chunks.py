@@ -48,7 +48,7 @@ def computed(study: Study, fingerprint: str, backend: Backend, chunk: Chunk) -> 
 
     footer = {"fingerprint": fingerprint, "pieces": chunk, "environment": environment(backend)}
     table = pa.Table.from_arrays(
-        [arrow_array(column) for row in values for column in row],
+        [_arrow_array(column) for row in values for column in row],
         [f"{draws}_{statistic}" for draws in kind.draws for statistic in range(columns)],
         metadata={"gpunet": json.dumps(footer)},
     )
@@ -57,7 +57,7 @@ def computed(study: Study, fingerprint: str, backend: Backend, chunk: Chunk) -> 
     return bytes(sink.getvalue())
 
 
-def arrow_array(values: Floats) -> Any:
+def _arrow_array(values: Floats) -> Any:
     """`pyarrow.array` would first import pandas, which takes longer than many a study."""
     return pa.Array.from_buffers(pa.float64(), len(values), [None, pa.py_buffer(values)])
 
@@ -71,7 +71,12 @@ def stored_values(path: Path) -> Floats:
 
 def file_name(contents: bytes) -> str:
     """The name of the file with these contents."""
-    return f"{hashlib.sha256(contents).hexdigest()[:32]}.parquet"
+    return f"{checksum(contents)}.parquet"
+
+
+def checksum(contents: bytes) -> str:
+    """The first 32 hexadecimal digits of the SHA-256."""
+    return hashlib.sha256(contents).hexdigest()[:32]
 
 
 def described(path: Path) -> Stored | None:

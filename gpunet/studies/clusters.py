@@ -16,6 +16,7 @@ from typing import Any
 
 import dask.config
 import distributed
+from distributed.comm.addressing import get_address_host
 
 from gpunet.studies.chunks import computed, versions
 from gpunet.studies.folder import Record
@@ -43,8 +44,8 @@ class Cluster(ExitStack):
         super().__init__()
         if workers is not None and scheduler is not None:
             raise ValueError("workers and a scheduler were both given: choose one")
-        if scheduler == "":
-            raise ValueError("the scheduler's address is empty: give one such as tcp://host:8786")
+        if isinstance(scheduler, str):
+            _check_address(scheduler)
         if scheduler is None and workers != "gpus" and not (type(workers) is int and workers > 0):
             raise ValueError(f'workers is {workers!r}: give a positive whole number, or "gpus"')
         self._workers, self._scheduler = workers, scheduler
@@ -110,6 +111,16 @@ class Cluster(ExitStack):
         )
         self.enter_context(cluster)
         return self.enter_context(distributed.Client(cluster, set_as_default=False))
+
+
+def _check_address(address: str) -> None:
+    """Given a bad one, Dask would wait a minute, or start a cluster of its own."""
+    try:
+        if get_address_host(address):
+            return
+    except ValueError:
+        pass
+    raise ValueError(f"the scheduler's address is {address!r}: give one such as tcp://host:8786")
 
 
 async def _mapped(

@@ -57,7 +57,7 @@ def remove_abandoned(folder: Path) -> None:
     for path in folder.glob(f"{_UNFINISHED}*"):
         with suppress(OSError):
             if time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
-                path.unlink()
+                (shutil.rmtree if path.is_dir() else Path.unlink)(path)
 
 
 def _beside(path: Path) -> Path:

@@ -1,9 +1,9 @@
 """The folder that holds a study. Its format is set out in ``docs/studies.md``."""
 
-import hashlib
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -32,8 +32,12 @@ class Record:
     @classmethod
     def new(cls, study: Study, backend: str, speed: float) -> "Record":
         parts = FORMAT_VERSION, LAYOUT_VERSION, study.identity, backend
-        fingerprint = hashlib.sha256(json.dumps(_comparable(parts)).encode()).hexdigest()[:32]
-        return cls(*parts, speed, chunks.versions(), fingerprint)
+        return cls(*parts, speed, chunks.versions(), _fingerprint(*parts))
+
+    def is_intact(self) -> bool:
+        """An edited record would pass off the old chunks as those of another study."""
+        parts = self.format, self.random_layout, self.study, self.backend
+        return self.fingerprint == _fingerprint(*parts)
 
 
 class Folder:
@@ -53,16 +57,15 @@ class Folder:
             if taken:
                 raise ValueError(f"{taken[0]} exists and is not a study's: choose another folder")
             return None
-        try:
+        fault = "was edited or is damaged: restore it, or choose another folder"
+        with suppress(ValueError, LookupError, TypeError):
             stored = json.loads(self._record.read_bytes())
-            if stored["format"] == FORMAT_VERSION:
-                return Record(**stored)
-        except (ValueError, LookupError, TypeError) as error:
-            raise ValueError(f"{self._record} is damaged: restore it from a copy") from error
-        raise ValueError(
-            f"{self.path} has format {stored['format']}, and this gpunet reads up to "
-            f"{FORMAT_VERSION}: upgrade gpunet"
-        )
+            if stored["format"] > FORMAT_VERSION:
+                fault = f"has format {stored['format']}, and this gpunet reads up to "
+                fault += f"{FORMAT_VERSION}: upgrade gpunet"
+            elif (record := Record(**stored)).is_intact():
+                return record
+        raise ValueError(f"{self._record} {fault}")
 
     def matching(self, study: Study, backend: str | None) -> Record | None:
         """The record if there is one, once it is sure that the folder may take this work."""
@@ -73,7 +76,7 @@ class Folder:
         if keys:
             raise ValueError(
                 f"{self.path} holds a study with different {' and '.join(keys)}: choose another "
-                f"folder, or restore the settings in {self._record}"
+                f"folder, or make the study agree with {self._record}"
             )
         if record.random_layout != LAYOUT_VERSION:
             raise ValueError(
@@ -125,6 +128,10 @@ class Folder:
             if chunk.fingerprint != record.fingerprint:
                 raise ValueError(f"{chunk.path} belongs to a different study: move it away")
         return intact
+
+
+def _fingerprint(*parts: Any) -> str:
+    return chunks.checksum(json.dumps(_comparable(parts)).encode())
 
 
 def _comparable(value: Any, ordered: bool = False) -> Any:

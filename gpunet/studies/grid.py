@@ -47,6 +47,8 @@ def _check_names(given: Mapping[str, Any], keys: Collection[str]) -> None:
             ):
                 wanted = "true or false" if name in _SWITCHES else 'numbers, or text like "norm(1)"'
                 raise ValueError(f"{name} holds {leaf!r}: give {wanted}")
+            if isinstance(leaf, float) and not math.isfinite(leaf):
+                raise ValueError(f"{name} holds {leaf}: give a finite number")
             if isinstance(leaf, str) and name not in _TEXT_KEYS:
                 used |= names_in(leaf)
     for name in given:

@@ -2,9 +2,9 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
@@ -27,9 +27,6 @@ from gpunet.simulation import Precision, checked_precision
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
 from gpunet.studies.formulas import PAIR_STATISTICS, WEIGHT_STATISTICS
 from gpunet_backends import get_backend
-
-Rows: TypeAlias = Iterator[tuple[int, tuple[float, ...]]]
-"""Each row's statistic, by its place in the study, and its figures."""
 
 
 def _with_intervals(*names: str) -> tuple[str, ...]:
@@ -82,8 +79,8 @@ class Kind(ABC):
         """How to compute one of `draws`."""
 
     @abstractmethod
-    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
-        """The `columns` of a cell, from its `values`: (draws, statistics, replicates)."""
+    def summary(self, models: Iterable[Any], values: Floats) -> Floats:
+        """From (cells, draws, statistics, replicates) to (cells, statistics, rows, `columns`)."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,17 +147,26 @@ class Power(Kind):
         purpose = Purpose.SIZE_WEIGHTS if draws == "null" else Purpose.CRITICAL_WEIGHTS
         return model.pooled.plan(self.statistics, seed, self.precision, purpose)
 
-    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
+    def summary(self, models: Iterable[WSBM], values: Floats) -> Floats:
         check_numbers(values)
-        for at, t in enumerate(self.statistics):
-            side, own = side_for(t, self.alternative), values[:, at]
-            for alpha in self.levels:
-                if self.method == "simulated":
-                    cuts = simulated_cuts(own[2], t, side, alpha, self.confidence, self.precision)
-                else:
-                    cuts = asymptotic_cuts(t, side, alpha)
-                power, size = (rejection_rate(x, cuts, self.confidence) for x in own[:2])
-                yield at, (alpha, *power, *size, cuts.critical_value)
+        return np.array(
+            [
+                [
+                    [self._row(t, cell[:, at], alpha) for alpha in self.levels]
+                    for at, t in enumerate(self.statistics)
+                ]
+                for cell in values
+            ]
+        )
+
+    def _row(self, statistic: Any, draws: Floats, alpha: float) -> tuple[float, ...]:
+        side = side_for(statistic, self.alternative)
+        if self.method == "simulated":
+            cuts = simulated_cuts(draws[2], statistic, side, alpha, self.confidence, self.precision)
+        else:
+            cuts = asymptotic_cuts(statistic, side, alpha)
+        power, size = (rejection_rate(x, cuts, self.confidence) for x in draws[:2])
+        return alpha, *power, *size, cuts.critical_value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -178,7 +184,7 @@ class Estimation(Kind):
         return CorrelatedBernoulli(**given)
 
     def entries(self, model: CorrelatedBernoulli) -> int:
-        return 2 * model.pairs if model.p.strides[0] or model.rho.strides[0] else 2
+        return 2 * model.pairs
 
     def bytes(self, model: CorrelatedBernoulli) -> int:
         return 12 * model.pairs
@@ -186,35 +192,26 @@ class Estimation(Kind):
     def plan(self, model: CorrelatedBernoulli, seed: int, draws: str) -> Plan:
         return model.plan(self.statistics, seed, self.precision)
 
-    def summary(self, model: Callable[[], Any], values: Floats) -> Rows:
+    def summary(self, models: Iterable[CorrelatedBernoulli], values: Floats) -> Floats:
         # Each figure is a mean over replicates, with Student's interval. That of a mean of
         # squares is made on the log scale, where it is nearer normal and stays positive.
-        truth, count = model().total_correlation, values.shape[-1]
+        count = values.shape[-1]
         reach = special.stdtrit(count - 1, (1 + self.confidence) / 2) / math.sqrt(count - 1)
-        errors = values[0] - truth
-        biases = errors.sum(axis=1, keepdims=True) / count
-        moments = zip(
-            biases[:, 0].tolist(),
-            _mean_squares(errors - biases),
-            _mean_squares(errors),
-            strict=True,
-        )
-        for at, (bias, central, raw) in enumerate(moments):
-            margin = reach * math.sqrt(central[0])
-            row = [truth, bias, bias - margin, bias + margin]
-            for (second, fourth), scale in (central, count / (count - 1)), (raw, 1):
-                spread = math.sqrt(max(fourth / second**2 - 1, 0)) if second**2 else 0
-                factor = math.exp(min(reach * spread, 700))
-                row += scale * second, scale * second / factor, scale * second * factor
-            yield at, tuple(row)
 
+        def mean_square(x: Floats) -> Floats:
+            squares = x * x
+            mean, fourth = squares.mean(axis=-1), np.vecdot(squares, squares) / count
+            kurtosis = np.divide(fourth, mean**2, out=np.ones_like(mean), where=mean**2 > 0)
+            factor = np.exp(np.minimum(reach * np.sqrt(np.maximum(kurtosis - 1, 0)), 700))
+            return np.array([mean, mean / factor, mean * factor])
 
-def _mean_squares(x: Floats) -> list[list[float]]:
-    """The means of x² and of x⁴ in each row."""
-    squares = x * x
-    sums = np.array([squares.sum(axis=1), np.vecdot(squares, squares)])
-    means: list[list[float]] = (sums.T / x.shape[1]).tolist()
-    return means
+        truths = np.array([[model.total_correlation] for model in models])
+        errors = values[:, 0] - truths[..., None]
+        bias = errors.mean(axis=-1)
+        central = mean_square(errors - bias[..., None])
+        margin, variance = reach * np.sqrt(central[0]), central * (count / (count - 1))
+        figures = truths, bias, bias - margin, bias + margin, *variance, *mean_square(errors)
+        return np.stack(np.broadcast_arrays(*figures), axis=-1)[:, :, None]
 
 
 KINDS: dict[str, type[Kind]] = {"wsbm": Power, "correlated": Estimation}

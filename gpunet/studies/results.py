@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _ROWS_AT_ONCE = 2**20
+_VALUES_IN_A_BLOCK = 2**15  # small cells share the cost of NumPy's calls, within a core's cache
 
 
 class Results:
@@ -36,7 +37,8 @@ class Results:
         _check_complete(folder, record, study, stored)
         check_summary_fits(study)
         self._study, self._places = study, _places(stored)
-        self.path = folder.results
+        self.path = folder.results if os.access(folder.path, os.W_OK) else None
+        """Where `table` is stored. None if the folder is read-only, as an archive may be."""
         self.backend, self.precision = record.backend, study.kind.precision
         distinct = sorted({json.dumps(chunk.environment) for chunk in stored})
         self.environments: list[dict[str, str]] = [json.loads(text) for text in distinct]
@@ -49,11 +51,12 @@ class Results:
             "backend": self.backend,
             "environments": self.environments,
         }
-        with files.replacing(self.path) as file:
-            pq.write_table(self.table.replace_schema_metadata({"gpunet": json.dumps(about)}), file)
+        if self.path:
+            text = json.dumps(about)
+            _export(self.path, iter([self.table.replace_schema_metadata({"gpunet": text})]))
 
     def __repr__(self) -> str:
-        return f"<results of {len(self._study.cells):,} cells in {self.path}>"
+        return f"<results of {len(self._study.cells):,} cells>"
 
     def values(self, cells: Iterable[int] | None = None) -> Any:
         """A table with the value of every statistic on every replicate of these cells, or all."""
@@ -71,7 +74,7 @@ class Results:
         _export(Path(path), iter([self.table]))
 
     def save_values(self, path: str | os.PathLike[str]) -> None:
-        """Write `values` as CSV or Parquet, with only one cell in memory at a time."""
+        """Write `values` as CSV or Parquet, with only a part in memory at a time."""
         _export(Path(path), self._value_tables(range(len(self._study.cells))))
 
     def plot(self, path: str | os.PathLike[str] | None = None, *, x: str | None = None) -> "Figure":
@@ -84,47 +87,47 @@ class Results:
                 figure.savefig(file, format=Path(path).suffix[1:] or "png", dpi=150)
         return figure
 
-    def _cells(self, cells: Iterable[int]) -> Iterator[tuple[int, Floats]]:
-        """Each cell's values: (draws, statistics, replicates). A replicate has one place only."""
+    def _blocks(self, cells: Sequence[int]) -> Iterator[tuple[Sequence[int], Floats]]:
+        """A few cells at a time, with their values: (cells, draws, statistics, replicates)."""
         study = self._study
         # Neighbouring cells share files: one for each time that the study was extended.
         read = functools.lru_cache(maxsize=8)(stored_values)
-        for cell in cells:
-            values = np.empty((study.width, study.replicates))
-            for piece, path, offset in self._places[cell]:
-                part = values[:, piece.start : piece.stop]
-                if part.size:
-                    part[:] = read(path)[:, offset : offset + part.shape[1]]
-            yield cell, values.reshape(-1, len(study.labels), study.replicates)
+        step = max(1, _VALUES_IN_A_BLOCK // (study.width * study.replicates))
+        for block in (cells[at : at + step] for at in range(0, len(cells), step)):
+            values = np.empty((len(block), study.width, study.replicates))
+            for cell, own in zip(block, values, strict=True):
+                for piece, path, offset in self._places[cell]:
+                    part = own[:, piece.start : piece.stop]  # so that none can count twice
+                    if part.size:
+                        part[:] = read(path)[:, offset : offset + part.shape[1]]
+            yield block, values.reshape(len(block), -1, len(study.labels), study.replicates)
 
     def _summary(self) -> Any:
         study = self._study
-        rows = [
-            (cell, *row)
-            for cell, values in self._cells(range(len(study.cells)))
-            for row in study.kind.summary(functools.partial(study.model, cell), values)
-        ]
-        cells, statistics, figures = zip(*rows, strict=True)
+        blocks = self._blocks(range(len(study.cells)))
+        figures = np.concatenate([study.kind.summary(map(study.model, c), v) for c, v in blocks])
+        cells, statistics, _ = np.indices(figures.shape[:3]).reshape(3, -1)
+        columns = figures.reshape(len(cells), -1).T
         return pa.table(
             {
                 "cell": cells,
-                **{name: [own[cell] for cell in cells] for name, own in study.variables.items()},
-                "statistic": [study.labels[at] for at in statistics],
-                **dict(zip(study.kind.columns, np.array(figures).T, strict=True)),
-                "replicates": [study.replicates] * len(cells),
-                "seed": [study.seeds[cell] for cell in cells],
+                **{name: pa.array(own).take(cells) for name, own in study.variables.items()},
+                "statistic": pa.array(study.labels).take(statistics),
+                **dict(zip(study.kind.columns, columns, strict=True)),
+                "replicates": np.full(len(cells), study.replicates),
+                "seed": pa.array(study.seeds).take(cells),
             }
         )
 
-    def _value_tables(self, cells: Iterable[int]) -> Iterator[Any]:
+    def _value_tables(self, cells: Sequence[int]) -> Iterator[Any]:
         names, labels = pa.array(self._study.kind.draws), pa.array(self._study.labels)
-        for cell, values in self._cells(cells):
+        for block, values in self._blocks(cells):
             for start in range(0, values.size, _ROWS_AT_ONCE):
                 rows = np.arange(start, min(start + _ROWS_AT_ONCE, values.size))
-                draws, statistics, replicates = np.unravel_index(rows, values.shape)
+                within, draws, statistics, replicates = np.unravel_index(rows, values.shape)
                 yield pa.table(
                     {
-                        "cell": np.full(len(rows), cell),
+                        "cell": np.array(block)[within],
                         "draws": pa.DictionaryArray.from_arrays(draws.astype("i4"), names),
                         "statistic": pa.DictionaryArray.from_arrays(
                             statistics.astype("i4"), labels
@@ -184,14 +187,9 @@ def _places(stored: Sequence[Stored]) -> dict[int, list[tuple[Piece, Path, int]]
     return places
 
 
-def check_table_name(path: Path) -> None:
-    """Raise unless a table can be saved under this name."""
+def _export(path: Path, tables: Iterator[Any]) -> None:
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise ValueError(f"{path} has no known ending: use .csv or .parquet")
-
-
-def _export(path: Path, tables: Iterator[Any]) -> None:
-    check_table_name(path)
     writer = pq.ParquetWriter
     if path.suffix.lower() == ".csv":
         writer, tables = pyarrow.csv.CSVWriter, map(_without_formulas, tables)

@@ -120,6 +120,8 @@ def _fill(
     scheduler: Any,
 ) -> tuple[Record, int]:
     backend = named_backend(backend) or ("cupy" if workers == "gpus" else None)
+    if workers == "gpus" and backend != "cupy":
+        raise ValueError(f"the {backend} backend uses no GPU: give a number of workers")
     begun = folder.matching(study, backend)
     with _engine(workers, scheduler) as engine:
         if begun:

@@ -1,6 +1,7 @@
 """A study's description, checked."""
 
 import dataclasses
+import difflib
 import functools
 import json
 import os
@@ -37,7 +38,7 @@ _FORMS = {  # the types of a value or of a list's items, whether it may be a lis
     "method": (_TEXT, False, '"simulated" or "asymptotic"'),
     "alternative": (_TEXT, False, '"two-sided", "greater" or "less"'),
 }
-OWN_COLUMNS = ("cell", "statistic", "replicates", "seed")
+_OWN_COLUMNS = ("cell", "statistic", "replicates", "seed")
 
 # Checking a model builds its tables, which is much of a small cell's cost. So the first models
 # and their plans are kept for the run, unless they are large.
@@ -57,6 +58,8 @@ class Study:
     def __init__(self, data: Mapping[str, Any]) -> None:
         _check_forms(data)
         self._fixed = dict(data["model"])
+        if "kind" not in self._fixed and (close := difflib.get_close_matches("kind", self._fixed)):
+            raise unknown("key", close[0], ["kind"])
         if (name := self._fixed.pop("kind", None)) not in tuple(KINDS):
             raise ValueError(f'kind in [model] is {name!r}: give "wsbm" or "correlated"')
         kind = KINDS[name]
@@ -75,7 +78,7 @@ class Study:
         grids = _listed(data.get("grid", {}))
         self.cells = grid.cells_of(self._fixed, grids, kind.keys)
         self.variables = grid.columns_of(self.cells)
-        if taken := self.variables.keys() & {*OWN_COLUMNS, *kind.columns}:
+        if taken := self.variables.keys() & {*_OWN_COLUMNS, *kind.columns}:
             raise ValueError(f"the results have their own column {min(taken)}: rename it in [grid]")
         self.seeds = _cell_seeds(as_seed(data["seed"]), len(self.cells))
 
@@ -187,8 +190,13 @@ def _check_forms(data: Mapping[str, Any]) -> None:
         items = _listed(value) if may_be_list else [value]
         if not items or not all(type(item) in types for item in items):
             raise ValueError(f"{key} is {value!r}: give {example}")
-    if astray := data.get("model", {}).keys() & _FORMS.keys():
-        raise ValueError(f"{min(astray)} is inside [model]: move it above the first table")
+    for table in "model", "grid":
+        keys = {key for own in _listed(data.get(table, {})) for key in own}
+        if astray := keys & _FORMS.keys():
+            raise ValueError(
+                f"{min(astray)} is inside [{table}], but is a setting of the whole study: move it "
+                "above the first table, or rename it"
+            )
     for key in _REQUIRED:
         if key not in data:
             raise ValueError(f"{key} is missing: give {_FORMS[key][2]}")

@@ -61,6 +61,7 @@ def start():
     """Starts ``python -m`` with these arguments, and kills it after the test."""
     processes = []
     sources = [str(Path(package.__file__).parents[1]) for package in (gpunet, gpunet_backends)]
+    sources.append(str(Path(__file__).parent))  # for held.py
 
     def launch(*arguments, before=None, **variables):
         process = subprocess.Popen(

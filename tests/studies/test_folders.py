@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpunet as gn
+from gpunet.cli import main
 from gpunet.studies.chunks import described
 from gpunet.studies.schedule import Piece, shard_of, unfinished
 
@@ -28,6 +30,16 @@ def contents(folder):
 
 def replicates_stored(out):
     return sum(piece.length for p in out.glob("chunks/*.parquet") for piece in described(p).pieces)
+
+
+def documented_fingerprint(record):
+    def pairs(table):
+        return sorted(table.items())
+
+    study = record["study"]
+    study = study | {"model": pairs(study["model"]), "grid": [[*g.items()] for g in study["grid"]]}
+    text = json.dumps([record["format"], record["random_layout"], pairs(study), record["backend"]])
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 pieces = st.builds(
@@ -153,9 +165,10 @@ def test_nothing_foreign_is_mixed_in_or_overwritten(pairs, tmp_path):
         gn.studies.collect(ours)
 
     stored = json.loads(record.read_text())
+    older = stored | {"random_layout": 0}
     for text, message in [
         (json.dumps(stored | {"format": 2}), "upgrade gpunet"),
-        (json.dumps(stored | {"random_layout": 0}), "random layout 0"),
+        (json.dumps(older | {"fingerprint": documented_fingerprint(older)}), "random layout 0"),
         ("{", "damaged"),
     ]:
         record.write_text(text)
@@ -166,6 +179,54 @@ def test_nothing_foreign_is_mixed_in_or_overwritten(pairs, tmp_path):
     with pytest.raises(ValueError, match="is not a study's"):
         gn.studies.run(pairs, tmp_path)
     assert (tmp_path / "results.parquet").read_text() == "mine"
+
+
+def test_editing_the_record_does_not_relabel_old_results(pairs, tmp_path):
+    gn.studies.run(pairs, tmp_path)
+    record = tmp_path / "study/study.json"
+    record.write_text(record.read_text().replace('"seed": 2', '"seed": 3'))
+    with pytest.raises(ValueError, match="was edited"):
+        gn.studies.run(pairs | {"seed": 3}, tmp_path)
+    with pytest.raises(ValueError, match="was edited"):
+        gn.studies.collect(tmp_path)
+
+
+def test_a_read_only_folder_can_be_collected(pairs, tmp_path, monkeypatch, capsys):
+    expected = gn.studies.run(pairs, tmp_path).table
+    (tmp_path / "results.parquet").unlink()
+    before = contents(tmp_path)
+    monkeypatch.setattr(os, "access", lambda *_: False)  # no mode would stop root
+    assert gn.studies.collect(tmp_path).table == expected
+    assert main(["study", "collect", str(tmp_path)]) == 0
+    assert "read-only" in capsys.readouterr().out
+    assert contents(tmp_path) == before
+
+
+def test_what_killed_jobs_left_goes_after_a_day(pairs, tmp_path):
+    file, folder, recent = (tmp_path / f".gpunet-unfinished-{at}" for at in range(3))
+    folder.mkdir()
+    for path in file, folder / "study.json", recent:
+        path.touch()
+    for path in file, folder:
+        os.utime(path, (0, 0))
+    gn.studies.run(pairs, tmp_path)
+    assert list(tmp_path.glob(".*")) == [recent]
+
+
+def test_the_documented_format_is_enough_to_read_the_values(wsbm, tmp_path):
+    gn.studies.run(wsbm | {"replicates": 50}, tmp_path)
+    results, found = gn.studies.run(wsbm, tmp_path), {}
+    record = json.loads((tmp_path / "study/study.json").read_text())
+    for path in tmp_path.glob("chunks/*.parquet"):
+        assert path.stem == hashlib.sha256(path.read_bytes()).hexdigest()[:32]
+        footer = json.loads(pq.read_metadata(path).metadata[b"gpunet"])
+        assert footer["fingerprint"] == record["fingerprint"] == documented_fingerprint(record)
+        rows = [(cell, r) for cell, start, stop in footer["pieces"] for r in range(start, stop)]
+        for name, column in pq.read_table(path).to_pydict().items():
+            draws, at = name.split("_")
+            statistic = record["study"]["statistics"][int(at)]
+            found |= {(c, draws, statistic, r): v for (c, r), v in zip(rows, column, strict=True)}
+    assert found == {tuple(row.values())[:4]: row["value"] for row in results.values().to_pylist()}
 
 
 @pytest.mark.parametrize("kind", ["wsbm", "correlated"])

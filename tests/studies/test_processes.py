@@ -36,11 +36,11 @@ LONG = {
 
 @pytest.fixture(scope="module")
 def long(saved, tmp_path_factory):
-    """The command that runs LONG, less its folder, and the table of an undisturbed run."""
+    """The arguments that run LONG, less its folder, and the table of an undisturbed run."""
     folder = tmp_path_factory.mktemp("long")
     path = saved(LONG, folder / "study.toml")
     table = gn.studies.run(path, folder, backend="numpy").table
-    return ["gpunet", "study", "run", path, "--backend", "numpy", "--out"], table
+    return ["study", "run", path, "--backend", "numpy", "--out"], table
 
 
 def finish(*processes, status=0):
@@ -96,7 +96,7 @@ def test_sigkill_at_random_moments(long, start, tmp_path, chunk_files):
     (command, expected), moments = long, random.Random(0)
     for _ in range(3):
         before = chunk_files(tmp_path)
-        process = start(*command, tmp_path, GPUNET_THREADS="1")
+        process = start("held", *command, tmp_path, GPUNET_THREADS="1")
         chunk_files(tmp_path, len(before) + 1, process)
         time.sleep(moments.uniform(0, 0.08))
         process.kill()
@@ -107,7 +107,7 @@ def test_sigkill_at_random_moments(long, start, tmp_path, chunk_files):
 
 def test_sigterm_and_ctrl_c_stop_cleanly(long, start, tmp_path, chunk_files):
     for number, message in (signal.SIGTERM, "terminated"), (signal.SIGINT, "interrupted"):
-        process = start(*long[0], tmp_path, before=as_in_a_terminal)
+        process = start("held", *long[0], tmp_path, before=as_in_a_terminal)
         chunk_files(tmp_path, len(chunk_files(tmp_path)) + 1, process)
         process.send_signal(number)
         (line,) = finish(process, status=128 + number).splitlines()
@@ -120,7 +120,7 @@ def test_a_write_that_the_system_cuts_short(long, start, tmp_path, chunk_files):
         resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
 
     gn.studies.run_shard(LONG, tmp_path, 1, 4, backend="numpy")
-    process = start(*long[0], tmp_path, before=no_room, PYTHONDONTWRITEBYTECODE="1")
+    process = start("gpunet", *long[0], tmp_path, before=no_room, PYTHONDONTWRITEBYTECODE="1")
     (line,) = finish(process, status=2).splitlines()
     assert "cannot write" in line
     assert not list(tmp_path.rglob(".*"))
@@ -128,7 +128,7 @@ def test_a_write_that_the_system_cuts_short(long, start, tmp_path, chunk_files):
 
 
 def test_two_jobs_on_the_same_shard(long, start, tmp_path):
-    finish(*(start(*long[0], tmp_path / "new", "--shard", shard) for shard in ("1/2", "1/2")))
+    finish(*(start("gpunet", *long[0], tmp_path / "new", "--shard", "1/2") for _ in range(2)))
     gn.studies.run_shard(LONG, tmp_path / "new", 2, 2)
     assert gn.studies.collect(tmp_path / "new").table == long[1]
 
@@ -136,20 +136,20 @@ def test_two_jobs_on_the_same_shard(long, start, tmp_path):
 def test_a_local_cluster_stays_on_loopback_and_outlives_a_worker(
     long, start, tmp_path, chunk_files
 ):
-    process = start(*long[0], tmp_path, "--workers", 2)
+    process = start("held", *long[0], tmp_path, "--workers", 2)
     chunk_files(tmp_path, 1, process)
     client = psutil.Process(process.pid)
     workers = [child for child in client.children() if listening(child)]
     assert len(workers) == 2
     assert listening(client, *workers) == {"127.0.0.1"}
     workers[0].kill()
-    assert not (tmp_path / "results.parquet").exists()
+    (tmp_path / "go").touch()
     finish(process)
     assert pq.read_table(tmp_path / "results.parquet") == long[1]
 
 
 def test_ctrl_c_stops_a_local_cluster_quietly(long, start, tmp_path, chunk_files):
-    process = start(*long[0], tmp_path, "--workers", 1, before=as_in_a_terminal)
+    process = start("held", *long[0], tmp_path, "--workers", 1, before=as_in_a_terminal)
     chunk_files(tmp_path, 1, process)
     os.killpg(process.pid, signal.SIGINT)
     errors = finish(process, status=130)
@@ -158,7 +158,7 @@ def test_ctrl_c_stops_a_local_cluster_quietly(long, start, tmp_path, chunk_files
 
 
 def test_workers_die_with_a_killed_client(long, start, tmp_path, chunk_files):
-    process = start(*long[0], tmp_path, "--workers", 1)
+    process = start("held", *long[0], tmp_path, "--workers", 1)
     chunk_files(tmp_path, 1, process)
     process.kill()
     finish(process, status=-signal.SIGKILL)  # the workers share its pipe, which must close
@@ -172,11 +172,11 @@ def test_an_existing_cluster_that_is_lost(long, start, tmp_path, chunk_files):
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     scheduler = start("dask", "scheduler", "--port", port, *local)
     start("dask", "worker", address, "--nthreads", 2, "--no-nanny", *local, TMPDIR=str(tmp_path))
-    process = start(
-        *long[0], tmp_path, "--scheduler", address, DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT="20s"
-    )
+    process = start("held", *long[0], tmp_path, "--scheduler", address)
     chunk_files(tmp_path, 2, process)
     scheduler.kill()
+    scheduler.wait()
+    (tmp_path / "go").touch()
     assert "run again to resume" in finish(process, status=2).splitlines()[-1]
     assert_resumes(tmp_path, long[1], chunk_files)
 
