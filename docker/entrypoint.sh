@@ -1,6 +1,13 @@
 # Starts gpunet, or Dask, as any user and with any home.
 set -eu
 
+# Apptainer passes on the host's variables. Those of its Python would displace the image's
+# packages, and a batch system's TMPDIR is often not mounted inside.
+if [ -n "${APPTAINER_CONTAINER:-}${SINGULARITY_CONTAINER:-}" ]; then
+    unset PYTHONHOME PYTHONPATH
+fi
+[ -w "${TMPDIR:-}" ] || unset TMPDIR
+
 # Numba, CuPy, the CUDA driver and Matplotlib all keep caches under the home. Caches hold code,
 # so a stand-in must be private: under Apptainer, /tmp is shared with the machine's other users.
 if [ ! -w "${HOME:-}" ]; then

@@ -17,5 +17,8 @@ set -eu
 # Not Slurm's count of tasks, so that "sbatch --array=7 slurm.sbatch" redoes shard 7 of the 16.
 shards=${SHARDS:-16}
 
+# Not every cluster confines a job to its own cores.
+export GPUNET_THREADS=$SLURM_CPUS_PER_TASK
+
 exec apptainer run gpunet.sif \
     study run study.toml --out results --shard "$SLURM_ARRAY_TASK_ID/$shards"
