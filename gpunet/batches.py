@@ -8,15 +8,22 @@ from gpunet_backends import Backend
 
 
 def run_in_batches(
-    backend: Backend, work: Callable[[slice], None], total: int, batch: int, *, unit: str
+    backend: Backend,
+    work: Callable[[slice], None],
+    total: int,
+    batch: int,
+    *,
+    unit: str,
+    worth_sharing: int = 1,
 ) -> None:
     """Call `work` on slices of ``range(total)``, at most `batch` long, on the backend's workers.
+
+    Short work is shared among them too, but not in slices under `worth_sharing`.
 
     A slice that runs out of memory is done again in halves, and later ones stay that short. So
     `work` must be safe to repeat. If a single item does not fit, its MemoryError is raised.
     """
-    # Short work is shared among the workers, until starting a batch would cost more than it does.
-    batch = fits = max(1, min(batch, max(-(-total // backend.workers), batch // 32)))
+    batch = fits = max(1, min(batch, max(-(-total // backend.workers), worth_sharing)))
 
     def run(start: int) -> int:
         nonlocal fits

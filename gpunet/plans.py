@@ -69,5 +69,7 @@ class Plan:
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
         batch = min(by_time, backend.batch_bytes() // self.bytes)
-        run_in_batches(backend, fill, len(replicates), batch, unit="replicates")
+        run_in_batches(
+            backend, fill, len(replicates), batch, unit="replicates", worth_sharing=by_time // 16
+        )
         return values

@@ -109,3 +109,23 @@ def test_degree_corrected_is_ranked_among_sparse_null_networks():
     )
     np.testing.assert_allclose(found.null_distribution, dense.null_distribution, rtol=1e-9)
     np.testing.assert_array_equal(found.pvalue, dense.pvalue)
+
+
+def test_an_empty_null_network_counts_as_it_does_when_dense():
+    a, nulls = with_hubs(40), [np.zeros((40, 40)), with_hubs(40, 0.5)]
+    found, expected = (
+        gn.permutation_test(form(a), gn.Cycle(), null_networks=list(map(form, nulls)))
+        for form in (sparse.csr_array, np.asarray)
+    )
+    np.testing.assert_allclose(found.null_distribution, expected.null_distribution, 1e-9)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("unit", [2.0**1020, 2.0**-1030])
+def test_the_split_holds_at_the_ends_of_float64(form, unit):
+    a = abs(with_hubs(40, 0.5)).round()
+    found, expected = (
+        gn.community_test(form(b), n_resamples=19, rng=0).split for b in (a * unit, a)
+    )
+    assert found.groups.tolist() == expected.groups.tolist()
+    assert found.within / unit == pytest.approx(expected.within)

@@ -125,7 +125,12 @@ def _own_nulls(networks: Any, n: int, statistics: Sequence[Callable[..., Any]]) 
     for a in map(as_weights, networks) if listed else [networks]:
         if tuple(a.shape[-2:]) != (n, n):
             raise wrong
-        yield observe(a).values(statistics) if is_sparse(a) else _of_stack(a, n, statistics)
+        if not is_sparse(a):
+            yield _of_stack(a, n, statistics)
+        elif a.count_nonzero():
+            yield observe(a).values(statistics)
+        else:  # like any constant replicate
+            yield np.zeros(len(statistics))
 
 
 def _of_stack(a: Array, n: int, statistics: Sequence[Callable[..., Any]]) -> Floats:

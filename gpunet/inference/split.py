@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.statistics.features import power_of_two
 from gpunet_backends.portable.spectrum import start_vector
 
 
@@ -29,15 +30,24 @@ class Split:
 
 def split_nodes(features: Any, weights: Any, *, assortative: bool) -> Split:
     """Split by `features` and describe `weights`: symmetric host matrices, dense or sparse."""
-    scores = _modularity_vector(features / abs(features).max(), assortative)
+    scores = _modularity_vector(_in_units(features)[0], assortative)
     if 2 * np.sum(scores > 0) > np.count_nonzero(scores):
         scores = -scores
+    weights, unit = _in_units(weights)
     second = (scores > 0).astype(np.float64)
     n, size = len(second), second.sum()
     across, pairs_across = (1 - second) @ (weights @ second), size * (n - size)
     inside = second @ (weights @ second) + (1 - second) @ (weights @ (1 - second))
     within = inside / (n * (n - 1) - 2 * pairs_across)
-    return Split(second.astype(np.int64), scores, float(within), float(across / pairs_across))
+    return Split(
+        second.astype(np.int64), scores, float(within * unit), float(across / pairs_across * unit)
+    )
+
+
+def _in_units(matrix: Any) -> tuple[Any, float]:
+    """The matrix over a power of two near its largest entry, so that no sum overflows."""
+    unit = float(power_of_two(np, abs(matrix).max()))
+    return matrix / unit, unit
 
 
 def _modularity_vector(features: Any, assortative: bool) -> NDArray[np.float64]:

@@ -49,13 +49,13 @@ class DegreeCorrected:
         pairs = observed_features(Feature(), backend, checked_pairs(a))
         values = in_parts(
             backend,
-            lambda part: self.simulated(backend, matrices_of(backend, part)),
+            lambda part: self.simulated(backend, matrices_of(backend, part), alone=count == 1),
             xp.reshape(pairs, (count, pairs.shape[-1])),
             BYTES_PER_ENTRY * n * n,
         )
         return unwrapped(xp.reshape(values, batch))
 
-    def simulated(self, backend: Backend, a: Array) -> Array:
+    def simulated(self, backend: Backend, a: Array, *, alone: bool = False) -> Array:
         """The statistic of valid networks, 0 for constant ones: (batch, n, n) -> (batch,)."""
         xp = backend.xp
         _check_size(a.shape[-1])
@@ -63,7 +63,7 @@ class DegreeCorrected:
             return a[:, 0, 0]
         _check_sign(float(xp.min(a)))
         highest = xp.max(a, axis=(1, 2), keepdims=True)
-        weights = DenseValues(backend, a / xp.where(highest > 0, highest, 1.0))
+        weights = DenseValues(backend, a / xp.where(highest > 0, highest, 1.0), alone)
         return fit_strengths(weights).statistic[:, 0]
 
     def limit_law(self) -> Any:

@@ -23,6 +23,8 @@ class DenseValues:
 
     backend: Backend
     values: Array
+    alone: bool = True
+    """False for part of a longer job, whose rounding must not depend on how it was cut."""
 
     @property
     def n(self) -> int:
@@ -53,7 +55,7 @@ class DenseValues:
 
     def triangles(self) -> Array:
         """The sum over triangles of the product of their entries."""
-        is_small = self.values.shape[0] == 1 and self.n <= _TOO_SMALL_TO_COMPILE
+        is_small = self.alone and self.n <= _TOO_SMALL_TO_COMPILE
         total = triangle_sum.portable if is_small else triangle_sum
         return total(self.backend, self.values)[:, None]
 

@@ -34,14 +34,15 @@ def fit_strengths(weights: PairValues) -> StrengthFit:
     level, exponent = _noise_law(weights)
 
     # Noise that grows faster than a count's would let a few strong nodes decide the fit.
-    say = level ** xp.clip(1 - exponent, max=0.0)
+    log_level = xp.log(level)  # NumPy rounds a power differently if there is only one exponent
+    say = xp.exp(log_level * xp.clip(1 - exponent, max=0.0))
     share = product_with_sums(xp, say * weights.times(say))
     theta, total = share / say, _sum(xp, share)
 
     # The best scale against communities that multiply the mean is 1 for constant variance and
     # for counts, and 1/θ for a constant coefficient of variation. This curve runs close to
     # it, but damps the hubs of counts, which would otherwise carry the whole sum.
-    scale = level ** (-(exponent**2) / 4)
+    scale = xp.exp(log_level * -(exponent**2) / 4)
     fitted, probe = scale * theta, _ratio(xp, say / scale, total)
     residual = weights.scaled(scale).less_outer(fitted)
 

@@ -104,3 +104,10 @@ def test_new_cells_compile_no_kernel(wsbm, backend_name, tmp_path):
         gn.studies.run(wsbm, tmp_path / "new", backend=backend_name)
     assert not compilations.buffer
     assert _load.cache_info().misses == loaded
+
+
+def test_values_do_not_depend_on_how_replicates_are_cut(wsbm, tmp_path):
+    wsbm |= {"statistics": ["DegreeCorrected", "Spectral", "Cycle(k=5)"], "method": "asymptotic"}
+    for replicates in range(2, 13):
+        stepwise = gn.studies.run(wsbm | {"replicates": replicates}, tmp_path / "a")
+    assert stepwise.values() == gn.studies.run(wsbm | {"replicates": 12}, tmp_path / "b").values()
