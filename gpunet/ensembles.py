@@ -1,7 +1,8 @@
 """Statistics on many random networks: fused where that keeps the promise, else in float64.
 
 A fused statistic comes with a bound on its error. Where that is too large, as for a replicate
-with very heavy tails, the same replicate is drawn again and computed in float64.
+with very heavy tails, the value is marked, and the same replicate is later drawn again and computed
+in float64.
 """
 
 from collections.abc import Callable, Sequence
@@ -63,6 +64,7 @@ class Ensemble:
             bytes=400 * len(statistics),
             bind=partial(self._bind, statistics, fused),
             calls_user_code=user_code,
+            careful={c: self.plan([t], "float64") for c, t in enumerate(statistics) if t in fused},
         )
 
     def _bind(
@@ -97,12 +99,7 @@ class Ensemble:
             allowed = _SHARE_OF_TOLERANCE * statistic.fast_tolerance
             errors = errors + feature.drift * statistic.sensitivity(feature.signal, self.n)
             kept = xp.isfinite(values) & (errors <= allowed * xp.maximum(xp.abs(values), 1.0))
-            if not xp.all(kept):
-                self._require(backend, BYTES_PER_ENTRY)
-                redone = self._exact([statistic], backend, replicates[~kept])[:, 0]
-                place = xp.maximum(xp.cumulative_sum(xp.astype(~kept, xp.int64)) - 1, 0)
-                values = xp.where(kept, values, xp.take(redone, place))
-            columns.append(values)
+            columns.append(xp.where(kept, values, xp.nan))
         return columns
 
     def _exact(self, statistics: Sequence[Statistic], backend: Backend, replicates: Array) -> Array:

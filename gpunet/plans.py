@@ -1,7 +1,7 @@
 """The contract between a model and the verbs that run it many times."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
@@ -47,6 +47,8 @@ class Plan:
     """For a backend, the function from uint64 replicate numbers to (replicates, statistics)."""
     calls_user_code: bool = False
     """Users' functions may know only NumPy, so ``"auto"`` keeps them off the GPU."""
+    careful: Mapping[int, "Plan"] = field(default_factory=dict)
+    """For a column in which NaN marks a value to compute again, the plan that does so."""
 
     def backend(self, choice: str | Backend | None, replicates: int) -> Backend:
         """The backend for this many replicates."""
@@ -56,20 +58,45 @@ class Plan:
 
     def run(self, backend: Backend, replicates: range, columns: int) -> NDArray[Any]:
         """The statistics of `replicates` on the host: (replicates, columns) float64."""
-        xp, evaluate = backend.xp, self.bind(backend)
         job, host = f"keeping {len(replicates):,} results", get_backend("numpy")
         require_memory(host, 8 * len(replicates) * columns, job, "run ranges of replicates in turn")
         values = np.empty((len(replicates), columns))
 
+        def numbers(part: slice) -> Array:
+            xp, length = backend.xp, part.stop - part.start
+            return (
+                xp.arange(length, dtype=xp.uint64, device=backend.device) + replicates[part.start]
+            )
+
+        # All at the end, since a few in each batch would cost a GPU more than the batch itself.
+        marked = self._fill(backend, numbers, values)
+        for column, plan in self.careful.items():
+            if (rows := marked[np.isnan(values[marked, column])]).size:
+                values[rows, column] = plan._run_some(
+                    backend, rows.astype(np.uint64) + replicates.start
+                )
+        return values
+
+    def _run_some(self, backend: Backend, replicates: NDArray[np.uint64]) -> NDArray[Any]:
+        values = np.empty((len(replicates), 1))
+        self._fill(backend, lambda part: backend.asarray(replicates[part]), values)
+        return values[:, 0]
+
+    def _fill(
+        self, backend: Backend, numbers: Callable[[slice], Array], values: NDArray[Any]
+    ) -> NDArray[np.intp]:
+        """Compute every row of `values`, and return those that have a NaN."""
+        evaluate, marked = self.bind(backend), [np.empty(0, np.intp)]
+
         def fill(part: slice) -> None:
             with backend.turn():
-                numbers = xp.arange(part.stop - part.start, dtype=xp.uint64, device=backend.device)
-                found = evaluate(numbers + replicates[part.start])
+                found = evaluate(numbers(part))
             backend.copy_to_host(found, values[part])
+            marked.append(part.start + np.flatnonzero(np.isnan(values[part])) // values.shape[1])
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
         batch = min(by_time, backend.batch_bytes() // self.bytes)
         run_in_batches(
-            backend, fill, len(replicates), batch, unit="replicates", worth_sharing=by_time // 16
+            backend, fill, len(values), batch, unit="replicates", worth_sharing=by_time // 16
         )
-        return values
+        return np.unique(np.concatenate(marked))

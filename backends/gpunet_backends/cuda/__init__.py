@@ -2,8 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 import numpy as np
@@ -86,9 +86,12 @@ class CupyBackend(Backend):
     def workers(self) -> int:
         return 4  # while one batch computes, the others are launched or copied to the host
 
-    def turn(self) -> AbstractContextManager[object]:
+    @contextmanager
+    def turn(self) -> Iterator[None]:
         # Batches that all ran at once would all end at once, and leave the GPU idle as they copy.
-        return self._turns
+        with self._turns:
+            yield
+            self._cupy.cuda.get_current_stream().synchronize()
 
     def as_worker(self, work: Callable[[T], R]) -> Callable[[T], R]:
         cuda = self._cupy.cuda
