@@ -30,7 +30,8 @@ def saved(path, n):
     return path
 
 
-def with_hubs(n=10**5, edges=10**6):
+def with_hubs(n=10**5, edges=1_160_000):
+    """Repeated pairs merge, which leaves about a million edges."""
     rng = np.random.default_rng(0)
     reach = 1 + rng.pareto(1.2, n)
     ends = rng.choice(n, (2, edges), p=reach / reach.sum())

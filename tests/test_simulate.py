@@ -173,10 +173,10 @@ def test_memory_does_not_grow_with_the_replicates():
     model = gn.WSBM(10, *LAWS["normal"])
     gn.simulate(model, gn.Cycle(), 10, rng=0, backend="numpy")
     tracemalloc.start()
-    values = gn.simulate(model, gn.Cycle(), 400_000, rng=0, backend="numpy")
+    values = gn.simulate(model, gn.Cycle(), 2_000_000, rng=0, backend="numpy")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < values.nbytes + 5e6 * gn.get_backend("numpy").workers
+    assert peak < values.nbytes + 2e7 * gn.get_backend("numpy").workers
 
 
 @pytest.mark.parametrize(

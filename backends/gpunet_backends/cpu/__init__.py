@@ -48,7 +48,7 @@ class NumpyBackend(Backend):
         return np.asarray(array)
 
     def batch_bytes(self) -> int:
-        return 2**22  # small enough that a batch's temporaries stay in the cache
+        return 2**24  # near the cache's size, yet enough work for each call that threads rarely wait
 
     @property
     def workers(self) -> int:

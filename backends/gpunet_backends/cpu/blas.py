@@ -1,6 +1,6 @@
 """SciPy's BLAS for Numba kernels, on parts of matrices and without the GIL.
 
-Numba's own ``np.dot`` copies whatever is not contiguous, and has no symmetric product.
+Numba's own ``np.dot`` copies whatever is not contiguous.
 """
 
 from typing import Any
@@ -50,6 +50,5 @@ def _routine(name: str) -> Any:
     return intrinsic(typed)
 
 
-PLAIN, TRANSPOSED, UPPER = b"NTU"
+PLAIN, TRANSPOSED = b"NT"
 gemm = _routine("gemm")
-symv = _routine("symv")

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet_backends.cpu import blas
-from gpunet_backends.cpu.jit import by_type, kernel
+from gpunet_backends.cpu.jit import by_type, inlined, kernel
 from gpunet_backends.portable.spectrum import (
     CHECK_EVERY,
     SETTLED,
@@ -49,7 +48,30 @@ class Sparse(NamedTuple):
 
 @kernel
 def _multiply_dense(matrix: Dense, v: NDArray[Any], w: NDArray[Any]) -> None:
-    blas.symv(blas.UPPER, len(v), 1.0, matrix.weights, matrix.weights.shape[1], v, 1, 0.0, w, 1)
+    # BLAS has this product, but takes a lock in each call, and threads then wait on one another.
+    a, w[:] = matrix.weights, 0
+    for i in range(np.uint64(len(v) % 4)):
+        _add_row(a, v, w, i, np.uint64(0))
+    for i0 in range(np.uint64(len(v) % 4), np.uint64(len(v)), np.uint64(4)):
+        i1, i2, i3 = i0 + np.uint64(1), i0 + np.uint64(2), i0 + np.uint64(3)
+        v0, v1, v2, v3 = v[i0], v[i1], v[i2], v[i3]
+        w0 = w1 = w2 = w3 = a.dtype.type(0)
+        for j in range(i0):
+            a0, a1, a2, a3, x = a[i0, j], a[i1, j], a[i2, j], a[i3, j], v[j]
+            w0, w1, w2, w3 = w0 + a0 * x, w1 + a1 * x, w2 + a2 * x, w3 + a3 * x
+            w[j] += a0 * v0 + a1 * v1 + a2 * v2 + a3 * v3
+        w[i0], w[i1], w[i2], w[i3] = w0, w1, w2, w3
+        for i in range(i0, i3 + np.uint64(1)):
+            _add_row(a, v, w, i, i0)
+
+
+@inlined
+def _add_row(a: NDArray[Any], v: NDArray[Any], w: NDArray[Any], i: Any, first: Any) -> None:
+    """What row i, from column `first` to the diagonal, adds to the product."""
+    w[i] += a[i, i] * v[i]
+    for j in range(first, i):
+        w[i] += a[i, j] * v[j]
+        w[j] += a[i, j] * v[i]
 
 
 @kernel

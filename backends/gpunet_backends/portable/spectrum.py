@@ -21,7 +21,7 @@ from gpunet_backends.memory import in_parts
 from gpunet_backends.portable.philox import philox
 from gpunet_backends.portable.sources import Source, weights
 
-MISS_CHANCE = 1e-3
+MISS_CHANCE = 1e-4
 SETTLED = 4.0
 EXACT_TOLERANCE = 1e-11
 """The relative tolerance of `top_eigenvalue`."""
