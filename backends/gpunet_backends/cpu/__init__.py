@@ -48,7 +48,7 @@ class NumpyBackend(Backend):
         return np.asarray(array)
 
     def batch_bytes(self) -> int:
-        return 2**24  # near the cache's size, yet enough work for each call that threads rarely wait
+        return 2**24  # near the cache's size, yet enough work that threads rarely wait
 
     @property
     def workers(self) -> int:
