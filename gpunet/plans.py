@@ -85,14 +85,16 @@ class Plan:
     def _fill(
         self, backend: Backend, numbers: Callable[[slice], Array], values: NDArray[Any]
     ) -> NDArray[np.intp]:
-        """Compute every row of `values`, and return those that have a NaN."""
+        """Compute every row of `values`, and return those that are marked to compute again."""
         evaluate, marked = self.bind(backend), [np.empty(0, np.intp)]
 
         def fill(part: slice) -> None:
             with backend.turn():
                 found = evaluate(numbers(part))
             backend.copy_to_host(found, values[part])
-            marked.append(part.start + np.flatnonzero(np.isnan(values[part])) // values.shape[1])
+            if self.careful:
+                places = np.flatnonzero(np.isnan(values[part]))
+                marked.append(part.start + places // values.shape[1])
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
         batch = min(by_time, backend.batch_bytes() // self.bytes)
