@@ -15,6 +15,7 @@ from scipy import stats
 
 import gpunet as gn
 from gpunet.inference.battery import run_battery
+from gpunet.models.families import PAPER_MOMENTS
 from gpunet.observed import observe
 
 NULLS = {
@@ -25,7 +26,6 @@ NULLS = {
     "binary": stats.bernoulli(0.2),
     "tied": stats.binom(3, 0.15),
 }
-MOMENTS = {"normal": (0, 1), "gamma": (4, 28), "exponential-mixture": (3.6, 36)}
 SIGNALS = {"mean": (1, 0), "second moment": (0, 1), "both, opposed": (1, -1)}
 PAPER = {
     "T": gn.Cycle(moments=(1, 2)),
@@ -51,14 +51,16 @@ def rejection_rate(model, networks, shuffles):
 
 def scaled_model(n, family, signal):
     """The model at which the best of the paper's tests has power 0.7, or its family ends."""
-    sample = gn.WSBM.from_moments(300, family, moments=MOMENTS[family]).sample(1, rng=0).weights
+    sample = (
+        gn.WSBM.from_moments(300, family, moments=PAPER_MOMENTS[family]).sample(1, rng=0).weights
+    )
     direction = np.multiply(SIGNALS[signal], [sample.std(), (sample**2).std()]) / np.sqrt(n)
     low, high, found = 0, 4, None
     for _ in range(8):
         size = (low + high) / 2
         try:
             model = gn.WSBM.from_moments(
-                n, family, moments=MOMENTS[family], epsilon=size * direction
+                n, family, moments=PAPER_MOMENTS[family], epsilon=size * direction
             )
         except ValueError:
             high = size
@@ -70,7 +72,9 @@ def scaled_model(n, family, signal):
 
 
 def cells():
-    return [(n, family, signal) for family in MOMENTS for signal in SIGNALS for n in (60, 150)]
+    return [
+        (n, family, signal) for family in PAPER_MOMENTS for signal in SIGNALS for n in (60, 150)
+    ]
 
 
 def size_table(networks, shuffles):
@@ -93,7 +97,7 @@ def power_table(networks, shuffles):
         rows.append([*theirs, rejection_rate(model, networks, shuffles)])
         print(f"| {family} | {signal} | {n} |", *(f"{p:.2f} |" for p in rows[-1]), flush=True)
     print("| Mean | | |", *(f"{p:.2f} |" for p in np.mean(rows, axis=0)))
-    for family, powers in zip(MOMENTS, np.split(np.array(rows), 3), strict=True):
+    for family, powers in zip(PAPER_MOMENTS, np.split(np.array(rows), 3), strict=True):
         shortfall = 100 * (powers[:, :-1].max(axis=1) - powers[:, -1])
         print(f"{family}: mean shortfall {shortfall.mean():.1f}, at most {shortfall.max():.1f}")
 

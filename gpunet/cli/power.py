@@ -8,11 +8,9 @@ from gpunet.cli import Report
 from gpunet.cli.shared import add_run_arguments, table
 from gpunet.inference.community import PAPER_STATISTICS
 from gpunet.inference.power import PowerResult, power
-from gpunet.models.families import FAMILIES
+from gpunet.models.families import FAMILIES, PAPER_MOMENTS
 from gpunet.models.wsbm import WSBM
 from gpunet.studies.formulas import parse_law, parse_statistic
-
-_PAPER_MOMENTS = {"normal": (0, 1), "gamma": (4, 28), "exponential-mixture": (3.6, 36)}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -88,7 +86,7 @@ def _model(args: argparse.Namespace) -> WSBM:
     if all(by_laws) and not any(by_moments):
         return WSBM(args.nodes, *map(parse_law, by_laws), proportions=args.proportions)
     if args.family and args.epsilon and not any(by_laws):
-        moments = args.moments or _PAPER_MOMENTS[args.family]
+        moments = args.moments or PAPER_MOMENTS[args.family]
         return WSBM.from_moments(
             args.nodes,
             args.family,

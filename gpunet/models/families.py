@@ -6,6 +6,9 @@ from typing import Any
 
 from gpunet.laws import mixture
 
+PAPER_MOMENTS = {"normal": (0, 1), "gamma": (4, 28), "exponential-mixture": (3.6, 36)}
+"""The (μ₁, μ₂) at which the paper simulates each family."""
+
 
 def law_with_moments(family: str, first: float, second: float) -> Any:
     """The law of `family` with E X = `first` (μ₁) and E X² = `second` (μ₂)."""

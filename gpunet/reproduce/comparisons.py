@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 
 from gpunet.inference.power import asymptotic_cuts, simulated_cuts
 from gpunet.laws.fitting import Floats
+from gpunet.models.families import PAPER_MOMENTS
 from gpunet.models.wsbm import WSBM
 from gpunet.reproduce.drawing import GUIDE, about_intervals, legend, panels, rates
 from gpunet.reproduce.experiment import (
@@ -43,20 +44,24 @@ _STEPS = 6
 
 
 class _Design(NamedTuple):
-    """A family, its λ, two values of n, and the largest ε₁ and ε₂."""
+    """A family, two values of n, and the largest ε₁ and ε₂."""
 
     family: str
-    moments: tuple[float, float]
     sizes: tuple[int, int]
     largest: tuple[float, float]
+
+    @property
+    def moments(self) -> tuple[float, ...]:
+        """The paper's λ."""
+        return PAPER_MOMENTS[self.family]
 
     def __str__(self) -> str:
         return "{}, λ = ({:g}, {:g})".format(self.family.replace("-", " "), *self.moments)
 
 
-_NORMAL = _Design("normal", (0, 1), (50, 100), (0.36, 0.6))
-_GAMMA = _Design("gamma", (4, 28), (100, 200), (0.9, 10.8))
-_MIXTURE = _Design("exponential-mixture", (3.6, 36), (200, 400), (0.588, 9.9))
+_NORMAL = _Design("normal", (50, 100), (0.36, 0.6))
+_GAMMA = _Design("gamma", (100, 200), (0.9, 10.8))
+_MIXTURE = _Design("exponential-mixture", (200, 400), (0.588, 9.9))
 
 
 def figure_3(settings: Settings) -> Outcome:
