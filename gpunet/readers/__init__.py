@@ -13,12 +13,11 @@ from typing import Any, Literal
 import numpy as np
 
 from gpunet.network import Network, printable
-
-from .assemble import assemble
-from .files import read_file
-from .objects import is_array, read_object
-from .reading import Reading
-from .records import Edges, Matrix
+from gpunet.readers.assemble import assemble
+from gpunet.readers.files import read_file
+from gpunet.readers.objects import is_array, read_object
+from gpunet.readers.reading import Reading
+from gpunet.readers.records import Edges, Matrix
 
 __all__ = ["as_weights", "read_network"]
 
@@ -139,6 +138,6 @@ def _record(source: Any, reading: Reading) -> Edges | Matrix:
 def _listed(reading: Reading) -> list[str] | None:
     if reading.nodes is None:
         return None
-    from .node_list import read_node_list
+    from gpunet.readers.node_list import read_node_list
 
     return read_node_list(reading.nodes)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from .reading import Reading, option, quoted
+from gpunet.readers.reading import Reading, option, quoted
 
 _NODE_WORDS = "node|vertex|id|name|ind|individual|animal|person|user|gene|protein|region|roi"
 _ENDS = [

@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from .cells import is_text, texts
-from .comments import without_comments
-from .delimited import find_delimiter, split
-from .headings import plain
-from .names import tidy_names
-from .reading import Reading
-from .table import HEAD_ROWS
-from .text import decoded, opened
+from gpunet.readers.cells import is_text, texts
+from gpunet.readers.cells.names import tidy_names
+from gpunet.readers.cells.table import HEAD_ROWS
+from gpunet.readers.delimited import find_delimiter, split
+from gpunet.readers.delimited.comments import without_comments
+from gpunet.readers.headings import plain
+from gpunet.readers.reading import Reading
+from gpunet.readers.text import decoded, opened
 
 _HEADINGS = ["id", "nodeid", "node", "nodes", "vertex", "name", "names", "label", "labels"]
 

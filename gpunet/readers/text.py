@@ -6,8 +6,8 @@ import re
 from pathlib import Path
 from typing import IO
 
-from .reading import parsing
-from .sizes import LIMITS, check_size
+from gpunet.readers.reading import parsing
+from gpunet.readers.sizes import LIMITS, check_size
 
 
 def opened(path: Path) -> IO[bytes]:

@@ -1,0 +1,81 @@
+"""Comment lines, told apart from nodes whose names begin with # and read for what they declare."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gpunet.network import counted
+from gpunet.readers.cells import is_number
+from gpunet.readers.headings import find_ends
+from gpunet.readers.reading import Reading, quoted
+
+_SEPARATORS = re.compile(r"[\s,;|]+")
+_ABOVE = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*")
+_COMMENT = re.compile(r"\n[ \t]*([#%].*)")
+_HASHTAG_AS_TARGET = re.compile(r"^#?\w[^\s,;|]*[ \t,;|]+#\w", re.MULTILINE)
+
+
+class Declared(NamedTuple):
+    """What the comments of a KONECT, Network Repository or SNAP file say about its edges."""
+
+    directed: bool | None = None
+    bipartite: bool = False
+    konect: bool = False
+    rows: int | None = None
+    nodes: int | None = None
+
+
+def without_comments(text: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
+    """`text` without its comment lines, and those of them that were above the first row."""
+    if "#" not in text and "%" not in text:
+        return text, ()
+    if _HASHTAG_AS_TARGET.search(text, endpos=1_000_000):
+        # Quoted, a name can no longer be taken for a comment.
+        text = re.sub(r"^(#\w[^\s,;|]*)(?=[ \t,;|])", r'"\1"', text, flags=re.MULTILINE)
+    start = match.end() if (match := _ABOVE.match(text)) else 0
+    above = [line.strip() for line in text[:start].split("\n") if line.strip()]
+    body = text[start:]
+    among = _COMMENT.findall(body)
+    if among:
+        reading.ignored.append(f"{counted(len(among), 'comment')} among the rows ({quoted(among)})")
+        body = _COMMENT.sub("", body)
+    second_row = body[:100_000].split("\n", 2)[:2][-1]
+    for comment in above + among:
+        if re.match(r"[#%][^\W\d]", comment) and _looks_like(comment, second_row):
+            raise ValueError(
+                f"the line {quoted([comment])} could be a comment or an edge: "
+                "put a space after the mark that opens a comment, or quotes around a name"
+            )
+    return body, tuple(above)
+
+
+def commented_header(comments: Sequence[str], width: int) -> list[str] | None:
+    """The headings in a last comment such as ``# source target weight``."""
+    names = _words(comments[-1]) if comments else []
+    return names if len(names) == width and find_ends(names) else None
+
+
+def declarations(comments: Sequence[str]) -> Declared:
+    """Read lines such as ``% asym posweighted``, ``% 2672 217 217`` and ``# Directed graph``."""
+    kinds = (re.match(r"[#%]+\s*(a?sym|bip|(un)?directed)\b", line.lower()) for line in comments)
+    found = next(filter(None, kinds), None)
+    if not found:
+        return Declared()
+    kind, konect = found[1], found[0].startswith("%")
+    declared = Declared(kind in ("asym", "directed"), kind == "bip", konect)
+    sizes = (re.fullmatch(r"%\s*(\d{1,18})\s+(\d{1,18})\s+(\d{1,18})", line) for line in comments)
+    if konect and (size := next(filter(None, sizes), None)):
+        nodes = int(size[2]) if size[2] == size[3] and kind != "bip" else None
+        return declared._replace(rows=int(size[1]), nodes=nodes)
+    return declared
+
+
+def _words(line: str) -> list[str]:
+    return _SEPARATORS.split(line.strip("#% \t"))
+
+
+def _looks_like(comment: str, row: str) -> bool:
+    words, cells = _words(comment), _words(row)
+    # Past the first cell, which could be a spreadsheet's #REF! among numbers.
+    same_kinds = list(map(is_number, words[1:])) == list(map(is_number, cells[1:]))
+    return len(words) > 1 and same_kinds and not find_ends(words)

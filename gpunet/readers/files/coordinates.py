@@ -1,0 +1,50 @@
+"""Lines of ``row column value``, with nodes numbered from 1, as in Matrix Market and Pajek."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet.readers.cells import Cells, blank, texts
+from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.delimited import split
+from gpunet.readers.reading import Reading, quoted
+
+Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64] | None]
+
+
+def read_coordinates(text: str, n: int, reading: Reading, *, default: float = np.nan) -> Entries:
+    """Rows and columns counted from 0, and the values if any; a line with none has `default`."""
+    if not text.strip():
+        return np.empty(0, np.int32), np.empty(0, np.int32), None
+    columns = split(text, " ")
+    if len(columns) < 2:
+        raise ValueError("each edge needs two node numbers: the file may be cut short")
+    rows, cols = (node_indices(column, n, reading) for column in columns[:2])
+    if len(columns) == 2:
+        return rows, cols, None
+    values = read_values(columns[2], reading)
+    if np.isnan(values).any():
+        values[blank(columns[2])] = default
+    return rows, cols, values
+
+
+def read_values(cells: Cells, reading: Reading) -> NDArray[np.float64]:
+    """The numbers in `cells`, none of which may be text."""
+    values, wrong = numbers(cells, reading)
+    if wrong.any():
+        raise ValueError(f"the weight {_first(cells, wrong)} is not a number: correct it")
+    return values
+
+
+def node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
+    """Node numbers from 1 to `n`, as indices from 0."""
+    ids, _ = numbers(cells, reading)
+    if (wrong := ~((ids >= 1) & (ids <= n) & (ids == np.rint(ids)))).any():
+        raise ValueError(
+            f"{_first(cells, wrong)} is not a node number from 1 to {n:,}: "
+            "check the declared size, and that the file is complete"
+        )
+    return ids.astype(np.int32) - 1
+
+
+def _first(cells: Cells, chosen: NDArray[np.bool_]) -> str:
+    return quoted(texts(cells[chosen.argmax() :][:1]))

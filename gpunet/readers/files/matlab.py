@@ -1,0 +1,94 @@
+"""MATLAB's .mat files: versions 4 to 7 through SciPy, and 7.3, which is HDF5, through h5py."""
+
+import math
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import IO, Any
+
+import numpy as np
+
+from gpunet.readers.objects.arrays import could_be_network, from_array
+from gpunet.readers.reading import Reading, choose_part, parsing
+from gpunet.readers.records import Edges, Matrix
+from gpunet.readers.sizes import check_size
+
+
+def read_mat(file: Any, reading: Reading) -> Edges | Matrix:
+    """The one square variable, or field of a struct, in a file of version 4 to 7."""
+    from scipy.io import loadmat, whosmat
+
+    # SciPy only warns of some damage, and carries on.
+    with parsing("MATLAB"), warnings.catch_warnings(action="error"):
+        listing = whosmat(file)
+    wanted = []
+    for name, shape, kind in listing:
+        if kind == "struct" or could_be_network(shape, reading):
+            check_size(max(shape), "nodes")
+            check_size(0 if kind in ("sparse", "logical") else math.prod(shape), "stored numbers")
+            wanted.append(name)
+    with parsing("MATLAB"), warnings.catch_warnings(action="error"):
+        file.seek(0)
+        # With nothing wanted, load all the same: a file that is cut short should say so.
+        loaded = loadmat(file, variable_names=wanted or None, simplify_cells=True, spmatrix=False)
+    found = {
+        name: array for name, array in _arrays(loaded) if could_be_network(array.shape, reading)
+    }
+    name = choose_part(list(found), "square variable", reading)
+    return _read(found[name], name, reading)
+
+
+def read_hdf5(file: IO[bytes], reading: Reading) -> Edges | Matrix:
+    """The one square variable, or field of a struct, in a file of version 7.3."""
+    import h5py
+
+    found: dict[str, tuple[Any, tuple[int, ...]]] = {}
+
+    def consider(path: str, item: Any) -> None:
+        shape: tuple[int, ...]
+        if "MATLAB_sparse" in item.attrs:
+            shape = int(item.attrs["MATLAB_sparse"]), len(item["jc"]) - 1
+        elif isinstance(item, h5py.Dataset) and item.attrs.get("MATLAB_class") != b"char":
+            shape = item.shape if item.dtype.kind in "biuf" else ()
+        else:
+            return
+        if not path.startswith("#") and could_be_network(shape, reading):
+            found[path.replace("/", ".")] = item, shape
+
+    with parsing("MATLAB 7.3"):
+        store = h5py.File(file)
+    with store:
+        with parsing("MATLAB 7.3"):
+            store.visititems(consider)
+        name = choose_part(list(found), "square variable", reading)
+        item, shape = found[name]
+        check_size(max(shape), "nodes")
+        dense = isinstance(item, h5py.Dataset)
+        check_size(item.size if dense else len(item.get("data", ())), "stored numbers")
+        with parsing("MATLAB 7.3"):
+            # MATLAB stores columns where HDF5 expects rows.
+            array = item[()].T if dense and "MATLAB_class" in item.attrs else _stored(item, shape)
+    return _read(array, name, reading)
+
+
+def _stored(item: Any, shape: tuple[int, ...]) -> Any:
+    if "MATLAB_sparse" not in item.attrs:
+        return item[()]
+    from scipy.sparse import csc_array
+
+    data, rows, starts = (np.asarray(item.get(key, ())) for key in ("data", "ir", "jc"))
+    return csc_array((data, rows.astype(np.int64), starts.astype(np.int64)), (shape[0], shape[1]))
+
+
+def _arrays(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in variables.items():
+        if isinstance(value, Mapping):
+            yield from _arrays(value, f"{prefix}{name}.")
+        elif hasattr(value, "dtype") and value.dtype.kind in "biufc":
+            yield prefix + name, value
+
+
+def _read(array: Any, name: str, reading: Reading) -> Edges | Matrix:
+    if hasattr(array, "check_format"):
+        with parsing("MATLAB"):
+            array.check_format(full_check=True)
+    return from_array(array, reading, f"variable {name!r}")

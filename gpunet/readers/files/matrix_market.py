@@ -1,0 +1,69 @@
+"""Matrix Market files, including Network Repository's, whose headers bend the standard.
+
+``scipy.io.mmread`` refuses those headers, and reads the weight ``0,5`` as 0.
+"""
+
+import re
+
+import numpy as np
+
+from gpunet.readers.delimited import split
+from gpunet.readers.files.coordinates import read_coordinates, read_values
+from gpunet.readers.reading import Reading
+from gpunet.readers.records import Edges, Matrix, numbered
+from gpunet.readers.sizes import check_size
+
+_HEADER = re.compile(r"\s*(?P<banner>.*)\n(?P<comments>(?:[ \t]*(?:%.*)?\n)*)(?P<first>.*\n)?")
+_SIZE = re.compile(r"^[% \t]*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+(\d{1,18}))?[ \t]*$", re.MULTILINE)
+
+
+def read_matrix_market(text: str, reading: Reading) -> Edges | Matrix:
+    """The entries of a file that starts with a Matrix Market banner."""
+    header = _HEADER.match(text)
+    assert header is not None
+    banner = set(header["banner"].lower().split())
+    if odd := banner & {"complex", "hermitian", "skew-symmetric"}:
+        raise ValueError(f"the matrix is {odd.pop()}: save real, symmetric or general weights")
+    size, body = _SIZE.match(header["first"] or ""), text[header.end() :]
+    if "array" not in banner and not (size and size[3] and size[1] == size[2]):
+        # Some hosts comment out the line of sizes, so that the file reads as an edge list.
+        commented = [size for size in _SIZE.finditer(header["comments"]) if size[3]]
+        if commented:
+            size, body = commented[-1], text[header.end("comments") :]
+    if not size or not (size[3] or "array" in banner):
+        raise ValueError("the Matrix Market header has no line of sizes: the file may be cut short")
+    n = int(size[1])
+    check_size(n, "nodes")
+    if n != int(size[2]):
+        raise ValueError(f"the matrix is {n:,} by {int(size[2]):,}: a network's must be square")
+    if "%" in body:
+        body = re.sub(r"%.*", "", body)
+    if "array" in banner:
+        return _dense(body, n, "symmetric" in banner, reading)
+
+    rows, columns, values = read_coordinates(body, n, reading)
+    _check_count(len(rows), int(size[3]))
+    directed = False if "symmetric" in banner else None
+    if directed is None and not ((rows <= columns).all() or (rows >= columns).all()):
+        directed = True
+    weights, weight = (np.ones(len(rows)), None) if values is None else (values, "matrix entries")
+    return Edges(numbered(n), rows, columns, weights, weight, directed, named=False)
+
+
+def _dense(body: str, n: int, symmetric: bool, reading: Reading) -> Matrix:
+    check_size(n * n, "stored numbers")
+    values = read_values(split(body.strip().replace(" ", "\n") + "\n", " ")[0], reading)
+    _check_count(len(values), n * (n + 1) // 2 if symmetric else n * n)
+    if not symmetric:
+        return Matrix(values.reshape(n, n).T)
+    matrix, upper = np.empty((n, n)), np.triu_indices(n)
+    matrix[upper] = matrix.T[upper] = values
+    return Matrix(matrix, directed=False)
+
+
+def _check_count(found: int, declared: int) -> None:
+    if found != declared:
+        raise ValueError(
+            f"the header declares {declared:,} entries, and there are {found:,}: "
+            "the file is cut short or was edited; download it again, or correct its header"
+        )

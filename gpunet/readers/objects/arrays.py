@@ -1,0 +1,74 @@
+"""Arrays in memory, dense or sparse, from any library and any device."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gpunet.readers.reading import Reading, option
+from gpunet.readers.records import Edges, Matrix
+from gpunet.readers.sizes import check_size
+
+
+def from_array(array: Any, reading: Reading, weight: str = "matrix entries") -> Edges | Matrix:
+    """A copy of a square array; or, if the options say so, the edges in the rows of another."""
+    array = _on_host(array)
+    if array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"the array holds {array.dtype} values: weights must be real numbers, so convert a "
+            "matrix with .astype(float), or rows of named edges with .tolist()"
+        )
+    if isinstance(array, np.ndarray) and array.ndim > 2:
+        array = array.squeeze()
+    if array.ndim == 2 and (reading.layout == "edges" or reading.columns):
+        from gpunet.readers.objects.frames import from_columns
+        from gpunet.readers.tables import read_table
+
+        return read_table(from_columns(list(array.T)), reading)
+    if not is_square(array.shape):
+        raise ValueError(
+            f"the array has shape {array.shape}, and a network's matrix is square: take one "
+            f"matrix from a stack, or read rows of edges with {option('layout', 'edges')}"
+        )
+    check_size(array.shape[0], "nodes")
+    if isinstance(array, np.ndarray):
+        check_size(math.prod(array.shape), "stored numbers")
+        return Matrix(np.array(np.ma.filled(array.astype(float, copy=False), np.nan)), None, weight)
+
+    from scipy.sparse import csr_array
+
+    values = csr_array(array.astype(float), copy=True)
+    values.sum_duplicates()
+    return Matrix(values, None, weight)
+
+
+def is_square(shape: tuple[int, ...]) -> bool:
+    """Whether `shape` is that of the matrix of two or more nodes."""
+    return len(shape) == 2 and shape[0] == shape[1] > 1
+
+
+def could_be_network(shape: tuple[int, ...], reading: Reading) -> bool:
+    """Whether a variable of this shape is worth offering, among the others in a file."""
+    shape = tuple(size for size in shape if size != 1)
+    if len(shape) == 3:  # A stack is refused, but must not leave a lesser variable as the only one.
+        return is_square(shape[:2]) or is_square(shape[1:])
+    return is_square(shape) or (len(shape) == 2 and bool(reading.layout or reading.columns))
+
+
+def _on_host(array: Any) -> Any:
+    """A NumPy or SciPy array with the same values."""
+    library = type(array).__module__.partition(".")[0]
+    if library in ("cupy", "cupyx"):
+        return array.get()
+    if library == "torch":
+        array = array.detach().cpu()
+        array = array if array.is_complex() else array.double()
+        if "sparse" in str(array.layout):
+            from scipy.sparse import coo_array
+
+            array = array.to_sparse_coo().coalesce()
+            return coo_array((array.values().numpy(), array.indices().numpy()), tuple(array.shape))
+    if hasattr(array, "tocsr") or isinstance(array, np.ma.MaskedArray):
+        return array
+    array = np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
+    return array.astype(float) if array.dtype.name == "bfloat16" else array

@@ -1,0 +1,53 @@
+"""Decide whether a table is an edge list or a matrix, or ask if it could be both."""
+
+import numpy as np
+
+from gpunet.readers.cells import is_text, texts
+from gpunet.readers.cells.names import tidy_names
+from gpunet.readers.cells.table import Table
+from gpunet.readers.delimited.comments import declarations
+from gpunet.readers.reading import Reading, option
+from gpunet.readers.records import Edges, Matrix
+from gpunet.readers.tables.edge_list import read_edges
+from gpunet.readers.tables.matrix import find_square
+from gpunet.readers.tables.square import read_square
+
+# No edge list that is as long as it is wide is likely to have more columns than this.
+_WIDEST_EDGE_LIST = 5
+
+
+def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges | Matrix:
+    """The edges or the matrix in a table."""
+    if not len(table):
+        raise ValueError("the table has no rows")
+    picks_columns = reading.columns or not (reading.weight is None or reading.unweighted)
+    is_list = picks_columns or declarations(table.comments).konect
+    layout = reading.layout or ("edges" if is_list else None)
+    square = None if layout == "edges" or len(table.columns) < 2 else find_square(table, reading)
+    if square is None:
+        if layout == "matrix":
+            raise ValueError(
+                f"the table has {len(table):,} rows and {len(table.columns):,} columns: a matrix "
+                "must be square, with the same labels, if any, on its rows and its columns"
+            )
+        return read_edges(table, reading, third_is_weight=third_is_weight)
+    if layout or square.certain or len(square.rows) > _WIDEST_EDGE_LIST:
+        return read_square(square, reading)
+
+    cells = np.array([texts(column) for column in square.columns], object).T[square.rows]
+    ends = np.array(tidy_names(cells[:, :2].ravel().tolist()), object).reshape(-1, 2)
+    whole = all(map(str.isdecimal, ends.flat))
+    symmetric = bool((cells == cells.T).all())
+    # Any list of numbered nodes with one row more than it has columns looks like a matrix under a
+    # header, and two edges are likelier than two nodes.
+    square_by_chance = square.under_numbers or len(cells) == 2
+    looks_like_matrix = symmetric or (cells == "0").diagonal().all()
+    has_text = any(map(is_text, cells[~np.eye(len(cells), dtype=bool)]))
+    if has_text or (whole and square_by_chance and not looks_like_matrix):
+        return read_edges(table, reading, third_is_weight=third_is_weight)
+    if whole and (ends[:, 0] != ends[:, 1]).all() and not (symmetric and len(cells) > 3):
+        raise ValueError(
+            f"this table of {len(cells)} by {len(cells)} numbers could be a matrix or an edge "
+            f"list: say which with {option('layout')}"
+        )
+    return read_square(square, reading)

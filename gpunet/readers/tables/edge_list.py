@@ -1,0 +1,139 @@
+"""A table read as an edge list."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gpunet.readers.cells import Cells, blank, joined, matches, texts, to_numpy
+from gpunet.readers.cells.names import encode_names
+from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.cells.table import Table
+from gpunet.readers.delimited.comments import Declared, declarations
+from gpunet.readers.headings import is_time, plain
+from gpunet.readers.reading import Reading, option, quoted
+from gpunet.readers.records import Edges, numbered
+from gpunet.readers.sizes import check_size
+from gpunet.readers.tables.edge_columns import (
+    column_names,
+    find_end_columns,
+    find_weight_column,
+    is_row_index,
+)
+from gpunet.readers.tables.first_columns import holds_times
+from gpunet.readers.tables.first_row import with_header
+
+
+def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges:
+    """The edges in a table. Where `third_is_weight`, a bare fourth column is a time."""
+    table = table.without_empty_margins()
+    if len(table.columns) < 2:
+        raise ValueError(
+            "found one column, where an edge list needs two: check that this is a network, "
+            f"or name the character between cells with {option('delimiter', 'CHARACTER')}"
+        )
+    table = with_header(table, reading)
+    if not any(map(any, table.head)):
+        raise ValueError("there is a header, and no edges below it")
+    declared = declarations(table.comments)
+    check_size(declared.nodes or 0, "nodes")
+    ends = find_end_columns(table, reading)
+    weight = find_weight_column(table, ends, third_is_weight or declared.konect, reading)
+    names = column_names(table)
+    shown = [f"column {name if name.isdecimal() else repr(name)}" for name in names]
+
+    codes, nodes = encode_names(joined(table.columns[end] for end in ends))
+    sources, targets = codes.reshape(2, -1)
+    _check_strays(nodes, sources, targets, [names[end] for end in ends] if table.header else [])
+    weights = np.ones(len(table))
+    if weight is not None:
+        weights, wrong = numbers(table.columns[weight], reading)
+        if wrong.any():
+            raise ValueError(
+                f"the weight in the row {_row(table, wrong.argmax())} is not a number: correct "
+                f"it, or give {option('weight', 'NAME')} or {option('weight', 'none')}"
+            )
+    filled = (sources >= 0) & (targets >= 0)
+    if not filled.all():
+        cells = table.columns[int(is_row_index(table, 0)) :]
+        empty = (sources < 0) & np.logical_and.reduce([_is_void(column) for column in cells])
+        if (partial := ~filled & ~empty).any():
+            raise ValueError(
+                f"the row {_row(table, partial.argmax())} lacks a node: complete it or remove "
+                f"it, and list isolated nodes with {option('nodes', 'FILE')}"
+            )
+
+    unused = [at for at in range(len(names)) if at not in (*ends, weight) and table.sample(at)]
+    kinds = next((at for at in unused if _holds_directions(table, at)), None)
+    unused = [at for at in unused if at != kinds and not is_row_index(table, at)]
+    if unused:
+        reading.ignored.append(
+            ", ".join(shown[at] for at in unused[:8]) + ", ..." * (len(unused) > 8)
+        )
+    edges = Edges(
+        nodes,
+        sources,
+        targets,
+        weights,
+        weight=None if weight is None else shown[weight],
+        directed=declared.directed,
+        timed=any(_may_be_time(table, at) for at in unused),
+    )
+    if not filled.all():
+        edges = edges.take(filled)
+    if kinds is not None:
+        edges = edges.with_directions(matches(table.columns[kinds], "(?i)^directed$")[filled])
+    return _as_declared(edges, declared)
+
+
+def _check_strays(nodes: list[str], sources: Any, targets: Any, headings: list[str]) -> None:
+    """Refuse a header that is repeated among the rows, as in joined files, and a row of dashes."""
+    for source, target in filter(None, [headings, *([rule] * 2 for rule in ("-", "--", "---"))]):
+        if source not in nodes or target not in nodes or source.isdecimal():
+            continue
+        if ((sources == nodes.index(source)) & (targets == nodes.index(target))).any():
+            raise ValueError(f"the row ({quoted([source, target])}) is no edge: remove it")
+
+
+def _is_void(cells: Cells) -> Any:
+    """Which cells are blank, or NaN as pandas makes of a blank among numbers."""
+    return blank(cells) if cells.type == "string" else np.isnan(to_numpy(cells, np.float64))
+
+
+def _row(table: Table, row: np.integer) -> str:
+    return f"({quoted([texts(column[row : row + 1])[0] for column in table.columns], 6)})"
+
+
+def _holds_directions(table: Table, column: int) -> bool:
+    """Whether this is Gephi's column that says Directed or Undirected."""
+    return set(map(plain, table.sample(column))) <= {"directed", "undirected", "mutual"}
+
+
+def _may_be_time(table: Table, column: int) -> bool:
+    if table.header is None:
+        return table.sample(column)[0][0].isdecimal()
+    return is_time(table.header[column]) or holds_times(table.sample(column))
+
+
+def _as_declared(edges: Edges, declared: Declared) -> Edges:
+    """Hold the edges to a KONECT header: its count of rows, its nodes and its two kinds of node."""
+    if declared.rows and len(edges.weights) < declared.rows:
+        raise ValueError(
+            f"the header declares {declared.rows:,} edges, and there are {len(edges.weights):,}: "
+            "the file is cut short; download it again, or correct its header"
+        )
+    if declared.bipartite:
+        # Each side numbers its nodes from 1, so the same id is two nodes.
+        left, sources = np.unique(edges.sources, return_inverse=True)
+        right, targets = np.unique(edges.targets, return_inverse=True)
+        nodes = [f"left {edges.nodes[at]}" for at in left]
+        nodes += [f"right {edges.nodes[at]}" for at in right]
+        return replace(edges, nodes=nodes, sources=sources, targets=targets + len(left))
+    if declared.nodes and declared.nodes > len(edges.nodes):
+        everyone = numbered(declared.nodes)
+        if set(edges.nodes) <= set(everyone):
+            ids = np.array(edges.nodes).astype(np.int32) - 1
+            return replace(
+                edges, nodes=everyone, sources=ids[edges.sources], targets=ids[edges.targets]
+            )
+    return edges

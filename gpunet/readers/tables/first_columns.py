@@ -1,0 +1,97 @@
+"""Signs that the first two columns of a list are not its nodes, where no heading says so."""
+
+import re
+
+from gpunet.readers.cells import is_number, is_text, matches, texts
+from gpunet.readers.cells.names import tidy_names
+from gpunet.readers.cells.table import Table
+from gpunet.readers.headings import is_time, is_weight, plain
+from gpunet.readers.reading import option, quoted
+
+_SAMPLE_ROWS = 20_000
+# Dates, clock times, and Unix times since 1985 in seconds or milliseconds.
+_MOMENT = re.compile(r"\d+[-/.]\d+[-/.]\d+.*|\d+:\d\d.*|([5-9]|1\d)\d{8}(\d{3})?(\.\d+)?")
+
+
+def check_first_columns(table: Table, first: int, names: list[str]) -> None:
+    """Refuse to take column `first` and the next for the nodes, if anything speaks against it."""
+    if [plain(name) for name in names[first:][:2]] == ["id", "label"]:
+        raise ValueError(
+            "this is a table of nodes: give the table of edges, "
+            f"and add these nodes to it with {option('nodes', 'FILE')}"
+        )
+    if len(names) > first + 2:
+        _check_third_column(table, first, names[first:])
+    for column in first, first + 1:
+        cells = table.sample(column)
+        fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
+        name = names[column]
+        if (fractions and all(map(is_number, cells))) or is_weight(name) or is_time(name):
+            raise ValueError(
+                f"the table is not a square matrix ({len(table):,} rows, {len(names):,} columns), "
+                f"and column {name!r} does not look like nodes: check that the file is "
+                f"complete, or name an edge list's nodes with {option('columns', 'FROM TO')}"
+            )
+
+
+def holds_times(cells: list[str]) -> bool:
+    """Whether these cells look like dates, clock times or Unix times."""
+    return any(cells) and all(_MOMENT.fullmatch(cell) for cell in cells if cell)
+
+
+def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
+    a, b, c = (tidy_names(texts(cells[:_SAMPLE_ROWS])) for cells in table.columns[first:][:3])
+
+    def cure(source: int, target: int) -> str:
+        return option("columns", f"{first + source} {first + target}")
+
+    headed = table.header is not None
+    numbers_rows = _counts_rows(a) and plain(headings[0]) in ("id", "index")
+    suspect = not is_weight(headings[2]) and (numbers_rows or _nodes_come_second(a, b, c, headed))
+    if is_time(headings[0]) or suspect:
+        raise ValueError(
+            f"the first column, which starts with {quoted(a[:1])}, looks like a time, a row "
+            f"number or a weight: name the two columns of nodes with {cure(2, 3)}, "
+            f"or with {cure(1, 2)} if it does hold nodes"
+        )
+    words = {cell for cell in set(c) if is_text(cell)}
+    if words and 2 * matches(table.columns[-1], r"\x00").sum() > len(table):
+        raise ValueError(
+            f"a few rows have more cells than the rest ({quoted(sorted(words))}): put quotes "
+            f"around names that hold the delimiter, or give {cure(1, 2)}"
+        )
+    if words & set(a) and not set(a) & set(b):
+        raise ValueError(
+            "the third column has the first one's nodes, and the second has none of them: "
+            f"name the two columns of nodes with {cure(1, 3)} or {cure(1, 2)}"
+        )
+
+
+def _nodes_come_second(a: list[str], b: list[str], c: list[str], headed: bool) -> bool:
+    """Whether columns `b` and `c` are more alike than `a` and `b`."""
+    if holds_times(a) and not holds_times(b):
+        return True
+    if not any(map(is_text, a[:50])) and all(map(is_text, filter(None, b[:50] + c[:50]))):
+        return any(c)
+    times, left, right = set(a), set(b), set(c)
+    if len(times) < 2 or sum(x == y != "" for x, y in zip(b, c, strict=True)) > len(a) // 1000:
+        return False
+    alike = _overlap(left, right)
+    if 2 * len(times & (left | right)) < len(times):
+        return alike >= 0.2 and alike > _overlap(times, left)
+    # Under a header, columns come in any order.
+    if headed and len(a) > 4 and alike >= 0.4 and alike > 1.5 * _overlap(times, left):
+        return True
+    # A path's first column counts its rows too.
+    if len(a) > 5 and alike >= 0.25 and _counts_rows(a) and a[1:] != b[:-1]:
+        return True
+    # With this many rows, weights that ranged over the ids would often equal their neighbour.
+    return alike > 0.7 and len(a) > 3 * len(left)
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return any(cells == [str(at + start) for at in range(len(cells))] for start in (0, 1))
+
+
+def _overlap(a: set[str], b: set[str]) -> float:
+    return len(a & b) / len(a | b)

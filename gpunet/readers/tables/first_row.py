@@ -1,0 +1,109 @@
+"""Whether the first row of an edge list is a header or an edge."""
+
+import re
+from dataclasses import replace
+
+from gpunet.readers.cells import ABSENT, holds_amounts, is_number, is_text, matches
+from gpunet.readers.cells.table import Table
+from gpunet.readers.delimited.comments import commented_header
+from gpunet.readers.headings import are_one_series, find_ends, is_label, is_time, is_weight, plain
+from gpunet.readers.reading import Reading, quoted
+
+
+def with_header(table: Table, reading: Reading) -> Table:
+    """The table with its header, if it has one, taken off its rows."""
+    if table.may_have_header and _starts_with_header(table, reading):
+        is_short = table.columns[-1][0].as_py() == ABSENT
+        header, table = table.first_row, table.under_first_row()
+        return replace(table, header=_widened(header, table)) if is_short else table
+    if table.header is None and reading.header is not False:
+        return replace(table, header=commented_header(table.comments, len(table.columns)))
+    return table
+
+
+def _starts_with_header(table: Table, reading: Reading) -> bool:
+    if reading.header is not None:
+        return reading.header
+    top = table.first_row
+    if len(top) > 2 and not top[0] and all(top[2:]) and all(table.head[0][1:]):
+        # R and pandas leave blank the heading of an index, or the two of a stacked matrix.
+        return True
+    verdict = (
+        _judge_words(table, reading) if any(map(is_text, top)) else _judge_numbers(table, reading)
+    )
+    if verdict is None:
+        raise ValueError(
+            f"the first row ({quoted(top)}) could be a header or title, or an edge: "
+            "say which with --header or --no-header"
+        )
+    return verdict
+
+
+def _judge_numbers(table: Table, reading: Reading) -> bool | None:
+    """Whether a first row without words is a header; None if that cannot be told."""
+    top = table.first_row
+    if len(table) == 1:
+        return False
+    if top == [str(at) for at in range(len(top))]:
+        # These are the headings of a pandas frame that was given none, and also a likely edge.
+        if not any(map(is_number, table.head[0][1:])):
+            return True
+        odd = reading.delimiter != " " and (len(top) > 2 or not _recurs(top[:1], table))
+        return None if odd or all("." in cell for cell in table.head[-1][1:]) else False
+    if top[1:] == [str(len(table) - 1)] and not _recurs(top[1:], table):
+        # Many programs open a list with its counts of nodes and of edges.
+        ids = [top[0], *table.head[0][1:], *table.head[1][1:]]
+        if all(map(str.isdecimal, ids)) and int(top[0]) == max(map(int, ids)):
+            return None
+    return False
+
+
+def _judge_words(table: Table, reading: Reading) -> bool | None:
+    """Whether a first row with words in it is a header; None if that cannot be told."""
+    top, below = table.first_row, [cells[1:] for cells in table.head]
+    names = [cell for cell in top[:2] if cell]
+    over_numbers = [cell for cell, rest in zip(top, below, strict=True) if holds_amounts(rest)]
+    series = len(table) > 1 and are_one_series(names + below[0] + below[1])
+    if series and over_numbers and not any(map(is_text, over_numbers)):
+        return False
+    header = None if series and not over_numbers else True
+    if find_ends(top, short=False) and not any(map(is_number, top)):
+        return header
+    if _recurs(names, table):
+        is_title = all(map(is_number, below[0] + below[1])) and any(map(is_text, names))
+        return None if is_title else False
+    if find_ends(top, short=False):
+        return True
+    if is_number(top[-1]) and not any(below[-1]):
+        return False
+    if over_numbers and (is_text(over_numbers[-1]) or all(map(is_text, over_numbers[:2]))):
+        return True
+    # Words that are no other row's nodes, and a whole number: Birds, spring 2020.
+    coded = all(re.search(r"\d", name) for name in names)
+    if len(table) > 2 and top[-1].isdecimal() and not coded:
+        return None
+    if over_numbers:
+        return False
+    wanted = {plain(str(name)) for name in reading.columns or ()}
+    numbered_pair = re.fullmatch(r"(\D{2,})[1a] \1[2b]", " ".join(map(plain, names)))
+    usual = any(is_time(name) or is_weight(name) or is_label(name) for name in top if name[1:])
+    if find_ends(top) or numbered_pair or usual or wanted & set(map(plain, top)):
+        return header
+    return False if any(map(is_number, top)) or commented_header(table.comments, len(top)) else None
+
+
+def _recurs(names: list[str], table: Table) -> bool:
+    """Whether any of `names` is in the first two columns, below the first row."""
+    pattern = f"^({'|'.join(map(re.escape, names))})$"
+    return bool(names) and any(matches(column[1:], pattern).any() for column in table.columns[:2])
+
+
+def _widened(header: list[str], table: Table) -> list[str]:
+    """The header over rows that are longer than it: R leaves out the heading of its row names."""
+    index = table.head[0]
+    if header[-2] and all(table.head[-1]) and index == [str(n + 1) for n in range(len(index))]:
+        return ["", *header[:-1]]
+    raise ValueError(
+        f"some rows have more cells than the header ({quoted(list(filter(None, header)))}): "
+        "name each column, and put quotes around cells that hold the delimiter"
+    )

@@ -1,0 +1,145 @@
+"""Find a matrix by its row of labels, and match those to the labels of its rows."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet.readers.cells import is_number, is_text, joined, matches, texts
+from gpunet.readers.cells.names import tidy_names
+from gpunet.readers.cells.table import Table
+from gpunet.readers.headings import are_one_series, find_ends, plain
+from gpunet.readers.reading import Reading, option, quoted
+from gpunet.readers.tables.square import Square, filled_cells
+
+# Past this width, headings such as i and j are likelier to be the labels of a matrix.
+_WIDEST_NAMED_LIST = 14
+
+
+def under_labels(table: Table, reading: Reading, *, only_certain: bool = False) -> Square | None:
+    """The matrix under a row of labels, which may have labels on its left too."""
+    has_header = table.header is not None or bool(reading.header)
+    if table.may_have_header and reading.header is not False and len(table) > 1:
+        table = table.under_first_row()
+    if table.header is None or len(table.columns) < 3:
+        return None
+    header = tidy_names(table.header)
+    rows = np.flatnonzero(filled_cells(table.columns).any(axis=1))
+    left = tidy_names(np.array(texts(table.columns[0]), object)[rows].tolist())
+    # R's write.table starts the header one cell early.
+    corner, top = ("", header[:-1]) if header[0] and not header[-1] else (header[0], header[1:])
+    top = tidy_names(top)
+
+    if all(top) and (order := _column_order(left, top)):
+        square = Square([table.columns[at + 1] for at in order], rows, left, certain=True)
+        are_labels = has_header or any(map(is_text, left)) or _numbers_are_labels(corner, square)
+        return square if are_labels else None
+    is_list = find_ends(header) and len(header) <= _WIDEST_NAMED_LIST and not are_one_series(header)
+    if only_certain or is_list:
+        return None
+
+    numeric = all(sum(map(is_text, cells)) <= 1 + len(cells) // 10 for cells in table.head[1:])
+    headed = has_header or all(map(is_text, top)) or (not corner and _are_counters(top))
+    if numeric and headed and all(top + left) and len(top) == len(left):
+        names = [side for side in (left, top) if not _are_counters(side)]
+        if len(names) < 2:
+            square = Square(table.columns[1:], rows, names[0] if names else None)
+            # Pivoting the pairs of nodes 1 to n gives rows 1 to n - 1 and columns 2 to n.
+            if set(left) & set(top) and not _is_aligned(square):
+                raise _mismatch(left, top)
+            return square
+    if _should_match(corner, left, top, numeric, table):
+        raise _mismatch(left, top)
+    if numeric and all(header) and not all(map(is_text, left)):
+        return _under_header_only(table, header, rows, has_header)
+    return None
+
+
+def _is_aligned(square: Square) -> bool:
+    """Whether the diagonal is constant or the first row is the first column, unlike if shifted."""
+    column = texts(square.columns[0])
+    row = [texts(cells[square.rows[0] :][:1])[0] for cells in square.columns]
+    return len(square.diagonal()) == 1 or row == [column[at] for at in square.rows]
+
+
+def _under_header_only(
+    table: Table, header: list[str], rows: NDArray[np.intp], has_header: bool
+) -> Square | None:
+    if len(rows) < len(header):
+        # Among blanks for zero, an empty row is a node's.
+        rows = np.arange(len(table))
+    ids = all(map(str.isdecimal, header)) and len(set(header)) == len(header)
+    if len(rows) != len(header) or not (has_header or ids or any(map(is_text, header))):
+        return None
+    nodes = None if _are_counters(header) else header
+    return Square(table.columns, rows, nodes, under_numbers=ids and not has_header)
+
+
+def _numbers_are_labels(corner: str, square: Square) -> bool:
+    """Whether a first row that equals the first column is labels, as against symmetric weights."""
+    labels = square.nodes or []
+    if not is_number(corner) and corner not in square.diagonal():
+        return True
+    if not all(map(str.isdecimal, labels)):
+        return False
+    # Weights are seldom in order by chance, once there are enough of them.
+    in_order = all(int(a) < int(b) for a, b in pairwise(labels))
+    in_order &= len(labels) > (3 if _are_counters(labels) else 6)
+    if is_number(corner) and not in_order:
+        return False
+    if not is_number(corner) and (in_order or matches(joined(square.columns), r"[.,]\d").any()):
+        return True
+    raise ValueError(
+        f"the first row and column ({quoted(labels)}) could be labels or weights: "
+        "say which with --header or --no-header"
+    )
+
+
+def _should_match(
+    corner: str, left: list[str], top: list[str], numeric: bool, table: Table
+) -> bool:
+    """Whether both sides plainly hold labels, so that it is a fault for them to differ."""
+    shared = len(set(top) & set(left) - {""})
+    if len(top) < 3:
+        return False
+    if all(map(is_text, top)):
+        beside_names = numeric and all(map(is_text, left)) and (len(top) > 3 or not corner)
+        return beside_names or shared > (0 if numeric else 2)
+    if is_text(corner) and corner != table.head[1][0]:  # A heading, and not the diagonal's mark.
+        return numeric and shared > 1 and all(map(str.isdecimal, top + left))
+    ids = all(map(str.isdecimal, top)) and 2 * len(set(top)) > len(top) + 4
+    return ids and shared > 2 and not corner and all(table.head[1][:1] + table.head[2][1:2])
+
+
+def _mismatch(rows: list[str], columns: list[str]) -> ValueError:
+    if odd := sorted(set(rows) ^ set(columns)):
+        return ValueError(
+            f"the matrix has {len(rows):,} rows and {len(columns):,} columns, and only one side "
+            f"has {quoted(odd)}: check that the file is complete, and give both the same labels, "
+            f"or name an edge list's nodes with {option('columns', 'FROM TO')}"
+        )
+    twice = [label for side in (rows, columns) for label in set(side) if side.count(label) > 1]
+    return ValueError(f"the matrix has {quoted(twice[:1])} twice: give each node its own label")
+
+
+def _column_order(rows: Sequence[str], columns: Sequence[str]) -> list[int] | None:
+    """For each row the column with its label, or None if the labels are not the same set."""
+    for spelling in str, _as_r_spells:
+        index = {spelling(label): at for at, label in enumerate(columns)}
+        wanted = [spelling(label) for label in rows]
+        if len(index) == len(columns) == len(rows) and index.keys() == set(wanted):
+            return [index[label] for label in wanted]
+    return None
+
+
+def _are_counters(labels: Sequence[str]) -> bool:
+    """Whether labels only count from 0 or 1, as do the defaults of pandas and R (V1, X1, [,1])."""
+    counts = [re.sub(r"^(v|x|var|column)", "", plain(label)) for label in labels]
+    return any(counts == [str(n + start) for n in range(len(labels))] for start in (0, 1))
+
+
+def _as_r_spells(label: str) -> str:
+    """R turns the headings 7609 and B/M-G into X7609 and B.M.G."""
+    return re.sub(r"^x(?=[\d.])", "", re.sub(r"[\W_]", ".", label.casefold()))

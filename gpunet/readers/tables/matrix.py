@@ -1,0 +1,86 @@
+"""Find the square of weights in a table, if the table is a matrix."""
+
+import numpy as np
+
+from gpunet.readers.cells import blank, is_text, texts
+from gpunet.readers.cells.names import tidy_names
+from gpunet.readers.cells.table import Table
+from gpunet.readers.reading import Reading, option, quoted
+from gpunet.readers.tables.labels import under_labels
+from gpunet.readers.tables.square import Square, filled_cells
+
+
+def find_square(table: Table, reading: Reading) -> Square | None:
+    """The matrix in `table`, or None if its shape and labels are not those of one."""
+    width = len(table.columns)
+    # Empty rows may pad a matrix, but a long table is ruled out without reading it.
+    if len(table) > 3 * width + 50 and not blank(table.columns[1][3 * width + 50 :]).all():
+        return None
+    # Under R's short header, an empty last column may still belong to a node.
+    trimmed = table.without_empty_margins()
+    square = under_labels(table.without_empty_margins(right=False), reading, only_certain=True)
+    square = square or _among_notes(trimmed, reading) or under_labels(trimmed, reading)
+    if square and not (square.under_numbers and table.is_empty(0)):
+        return square
+    if table.header is not None or reading.header:
+        return None
+    return _beside_labels(trimmed) or _bare(table, reading)
+
+
+def _among_notes(table: Table, reading: Reading) -> Square | None:
+    """The labelled matrix in a table whose labels are not first, or that has columns of notes."""
+    if table.may_have_header and reading.header is not False and len(table) > 1:
+        table = table.under_first_row()
+    if (header := table.header) is None:
+        return None
+    words = [at for at in range(len(header)) if _holds_words(table.sample(at))]
+    kept = [at for at in range(len(header)) if at not in words]
+    for labels in words:
+        order = [labels, *kept]
+        matrix = Table([table.columns[at] for at in order], ["", *(header[at] for at in kept)])
+        if square := under_labels(matrix, reading, only_certain=True):
+            reading.ignored += [f"column {quoted([header[at]])}" for at in words if at != labels]
+            return square
+    return None
+
+
+def _holds_words(cells: list[str]) -> bool:
+    return bool(cells) and all(map(is_text, cells))
+
+
+def _beside_labels(table: Table) -> Square | None:
+    """The matrix to the right of a column of labels, with no header."""
+    if len(table.columns) < 4 or sum(map(is_text, table.head[1])) > 1:
+        return None
+    labels = tidy_names(texts(table.columns[0]))
+    rows = np.flatnonzero(list(map(bool, labels)))
+    labels = list(filter(None, labels))
+    if len(set(labels)) == len(rows) == len(table.columns) - 1 and any(map(is_text, labels)):
+        return Square(table.columns[1:], rows, labels)
+    return None
+
+
+def _bare(table: Table, reading: Reading) -> Square | None:
+    """The matrix of a table that is square and has no labels."""
+    if any(sum(map(is_text, cells)) > 1 for cells in table.head[:2]):
+        return None
+    filled = filled_cells(table.columns)
+    rows, columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
+    core = filled[np.ix_(rows, columns)]
+    if not (core | np.eye(len(rows), len(columns), dtype=bool)).all():
+        # Where a blank is a zero, an empty row or column is a node's: keep those that fit.
+        n = min(filled.shape)
+        top, left = max(0, rows[-1] + 1 - n), max(0, columns[-1] + 1 - n)
+        if top <= rows[0] and left <= columns[0]:
+            rows, columns = np.arange(top, top + n), np.arange(left, left + n)
+    if len(rows) != len(columns) or len(rows) < 2:
+        return None
+    square = Square([table.columns[at] for at in columns], rows)
+    core = filled[np.ix_(rows, columns)]
+    is_triangle = not (np.triu(core, 1).any() and np.tril(core, -1).any())
+    if is_triangle and core.diagonal().all() and len(square.diagonal()) > 1 and not reading.layout:
+        raise ValueError(
+            "this triangle may lack its diagonal, which would shift every weight: add the "
+            f"diagonal, or confirm that it is there with {option('layout', 'matrix')}"
+        )
+    return square

@@ -1,0 +1,68 @@
+"""The square of cells that holds a table's matrix, and the weights in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpunet.readers.cells import Cells, blank, joined, matches, texts
+from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.headings import plain
+from gpunet.readers.reading import Reading, quoted
+from gpunet.readers.records import Matrix, numbered, pair
+
+
+@dataclass(frozen=True)
+class Square:
+    """The weights of a table: `rows` of `columns`, with the diagonal on the diagonal.
+
+    `certain` says that rows and columns bear the same labels, as in no edge list.
+    `under_numbers` says that the only labels are a first row of numbers, which may be an edge.
+    """
+
+    columns: list[Cells]
+    rows: NDArray[np.intp]
+    nodes: Sequence[str] | None = None
+    certain: bool = False
+    under_numbers: bool = False
+
+    def grid(self, cells: NDArray[Any]) -> NDArray[Any]:
+        """One value for each cell of the joined columns, laid out as the matrix."""
+        return cells.reshape(len(self.columns), -1).T[self.rows]
+
+    def diagonal(self) -> set[str]:
+        """The distinct cells on the diagonal."""
+        cells = zip(self.columns, self.rows, strict=True)
+        return {texts(column[row : row + 1])[0] for column, row in cells}
+
+
+def read_square(square: Square, reading: Reading) -> Matrix:
+    """The matrix of a square of cells, in which a blank is a zero."""
+    cells = joined(square.columns)
+    values, wrong = map(square.grid, numbers(cells, reading))
+    nodes = square.nodes or numbered(len(values))
+    if square.nodes and plain(nodes[-1]) in ("total", "totals", "sum", "grandtotal"):
+        raise ValueError(f"the matrix ends with {nodes[-1]!r}: remove the row and column of totals")
+    np.fill_diagonal(wrong, False)
+    if wrong.any():
+        row, column = np.argwhere(wrong)[0]
+        cell = texts(square.columns[column][square.rows[row] :][:1])
+        raise ValueError(
+            f"the entry {quoted(cell)} for {pair(nodes, row, column)} is not a number: correct it"
+        )
+    if np.isnan(values).any():
+        absent = square.grid(matches(cells, r"\x00"))
+        if absent[-1, :-1].any() and not absent[:-1].any():
+            raise ValueError(
+                f"the last row ends after {absent[-1].argmax():,} of {len(nodes):,} entries: "
+                "the file is cut short; save it again"
+            )
+        values[square.grid(blank(cells))] = 0
+    return Matrix(values, square.nodes)
+
+
+def filled_cells(columns: list[Cells]) -> NDArray[np.bool_]:
+    """Which cells are not blank, by row and column."""
+    return ~blank(joined(columns)).reshape(len(columns), -1).T
