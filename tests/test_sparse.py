@@ -65,6 +65,28 @@ def test_sparse_and_dense_get_the_same_shuffles(as_sparse, n):
     assert found.combined_pvalue == expected.combined_pvalue
 
 
+@pytest.mark.parametrize("signs", [[1], [1, -1]])
+@pytest.mark.parametrize("degree", [2, 30])
+def test_fast_shuffles_keep_their_promise(signs, degree):
+    n, rng = 4000, np.random.default_rng(degree)
+    ends = np.tile(np.arange(n), degree // 2), rng.integers(n, size=degree // 2 * n)
+    half = sparse.csr_array((rng.choice(signs, len(ends[0])), ends), (n, n))
+    fast, exact = (
+        gn.permutation_test(half + half.T, gn.Spectral(), n_resamples=5, rng=0, precision=precision)
+        for precision in ("fast", "float64")
+    )
+    np.testing.assert_allclose(fast.null_distribution, exact.null_distribution, 4e-4, 5e-3)
+
+
+def test_the_matrix_that_was_given_is_left_alone():
+    rows, columns = [0, 3, 5, 7, 8], [2, 1, 0, 2, 0, 0, 1, 3]  # unsorted, with self-loops
+    a = sparse.csr_array(([3, 2 + 1e-13, 9, 5, 2, 3, 5, 0], columns, rows))
+    before = a.copy()
+    assert gn.cycle_sum(a, 3) == pytest.approx(30)
+    for part in "data", "indices", "indptr":
+        np.testing.assert_array_equal(getattr(a, part), getattr(before, part))
+
+
 def test_a_star_of_many_nodes_takes_memory_in_proportion():
     n = 200_000
     spokes = sparse.coo_array((np.ones(n - 1), (np.arange(1, n), np.zeros(n - 1, int))), (n, n))

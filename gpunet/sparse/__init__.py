@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from gpunet.matrices import node_count, unwrapped
-from gpunet.sparse.edges import checked_edges, is_sparse
-from gpunet.sparse.network import SparseNetwork, check_supported, sparse_or_dense
+from gpunet.sparse.edges import checked_edges, home_of, is_sparse
+from gpunet.sparse.network import SparseNetwork, sparse_or_dense
+from gpunet.sparse.statistics import check_supported
 from gpunet.statistics import base
 from gpunet.statistics.cycle import Cycle
-from gpunet_backends import Array, backend_of, get_backend
-from gpunet_backends.portable.sparse import sparse_square_sum, sparse_triangle_sum
+from gpunet_backends import Array, get_backend
+from gpunet_backends.portable.sparse import sparse_cycle_sums, sparse_triangle_sum
 
 __all__ = ["cycle_sum", "is_sparse", "observed_values"]
 
@@ -20,10 +21,9 @@ __all__ = ["cycle_sum", "is_sparse", "observed_values"]
 def cycle_sum(b: Any, k: int) -> Array:
     """`gpunet.cycle_sum` of a sparse matrix."""
     check_supported([Cycle(k)], node_count(b))
-    total = (sparse_triangle_sum if k == 3 else sparse_square_sum)(
-        get_backend("numpy"), checked_edges(b)
-    )
-    return unwrapped(backend_of(b.tocoo().data).asarray(total))
+    host, edges = get_backend("numpy"), checked_edges(b)
+    total = sparse_triangle_sum(host, edges) if k == 3 else sparse_cycle_sums(host, edges)[1]
+    return unwrapped(home_of(b).asarray(total))
 
 
 def observed_values(group: Sequence[base.WeightStatistic], a: Any) -> Array:

@@ -5,12 +5,20 @@ from typing import Any
 import numpy as np
 
 from gpunet.matrices import node_count, not_finite, not_symmetric, rounding_of
-from gpunet_backends import backend_of
+from gpunet_backends import Backend, backend_of, get_backend
+from gpunet_backends.portable.sparse import sparse_is_symmetric
 
 
 def is_sparse(a: Any) -> bool:
     """Whether `a` is a SciPy or CuPy sparse matrix."""
     return hasattr(a, "tocsr")
+
+
+def home_of(a: Any) -> Backend:
+    """The backend on which a sparse matrix lies."""
+    from scipy.sparse import issparse
+
+    return get_backend("numpy") if issparse(a) else backend_of(a.data)
 
 
 def checked_edges(a: Any) -> Any:
@@ -20,15 +28,20 @@ def checked_edges(a: Any) -> Any:
     node_count(a)
     if a.ndim != 2:
         raise ValueError(f"the sparse weights have shape {a.shape}: give one (n, n) network")
-    a = a.tocoo()
-    backend = backend_of(a.data)
-    rounding = rounding_of(backend, a.data)
-    data, row, column = (backend.to_host(part) for part in (a.data, a.row, a.col))
-    kept = (row != column) & (data != 0)
-    edges = sparse.csr_array((data[kept], (row[kept], column[kept])), a.shape).astype(np.float64)
+    home, a = home_of(a), a.tocsr()
+    rounding = rounding_of(home, a.data)
+    parts = tuple(map(home.to_host, (a.data, a.indices, a.indptr)))
+    edges: Any = sparse.csr_array(parts, a.shape, copy=True)
+    edges.sum_duplicates()
+    edges.data = edges.data.astype(np.float64, copy=False)
+    if (loops := np.flatnonzero(edges.diagonal())).size:
+        edges[loops, loops] = 0
+    edges.eliminate_zeros()
     if not np.isfinite(edges.data).all():
         entry = _entry(edges, np.argmin(np.isfinite(edges.data)))
         raise not_finite(entry, edges[entry])
+    if sparse_is_symmetric(get_backend("numpy"), edges):
+        return edges
     gap = edges.T.tocsr() / 2 - edges / 2
     if np.abs(gap.data).max(initial=0) > rounding * np.abs(edges.data).max(initial=0):
         entry = _entry(gap, np.argmax(np.abs(gap.data)))
@@ -40,6 +53,11 @@ def is_mostly_full(edges: Any) -> bool:
     """Whether an array would be no larger. Centring the sparse matrix could then cancel badly."""
     n = edges.shape[0]
     return bool(3 * edges.nnz >= 2 * n * (n - 1))
+
+
+def with_values(edges: Any, values: Any) -> Any:
+    """A matrix that shares the pattern of `edges`, and stores other values."""
+    return type(edges)((values, edges.indices, edges.indptr), edges.shape)
 
 
 def _entry(matrix: Any, place: Any) -> tuple[int, int]:

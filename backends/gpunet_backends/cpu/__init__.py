@@ -28,7 +28,8 @@ _TUNED = {
     "top_eigenvalue": "gpunet_backends.cpu.spectrum:top_eigenvalue",
     "fused_spectrum": "gpunet_backends.cpu.spectrum:fused_spectrum",
     "sparse_triangle_sum": "gpunet_backends.cpu.sparse:sparse_triangle_sum",
-    "sparse_square_sum": "gpunet_backends.cpu.sparse:sparse_square_sum",
+    "sparse_cycle_sums": "gpunet_backends.cpu.sparse:sparse_cycle_sums",
+    "sparse_is_symmetric": "gpunet_backends.cpu.sparse:sparse_is_symmetric",
     "sparse_top_eigenvalue": "gpunet_backends.cpu.sparse:sparse_top_eigenvalue",
 }
 

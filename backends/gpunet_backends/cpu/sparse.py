@@ -1,4 +1,8 @@
-"""`portable.sparse` in Numba. Rows are sorted, so each loop stops at the first later node."""
+"""`portable.sparse` in Numba.
+
+Indices are unsigned, which spares Numba's test for negative ones. Inner loops add or multiply by a
+comparison where a branch would be hard to predict.
+"""
 
 from typing import Any
 
@@ -12,27 +16,65 @@ from gpunet_backends.cpu.lanczos import Sparse, lanczos, limits_for
 from gpunet_backends.portable import sparse as portable
 from gpunet_backends.portable.spectrum import CHECK_EVERY
 
+_LEAST_FLOAT32_TOLERANCE = 1e-5  # nearer to its rounding, float32 takes more steps than it saves
+
+
+def sparse_is_symmetric(backend: Backend, matrix: Any) -> bool:
+    return _is_symmetric(*_rows(matrix))
+
 
 def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
-    return _triangles(*_rows(portable.by_degree(matrix)))
+    return _triangles(*_toward_hubs(*_rows(matrix)))
 
 
-def sparse_square_sum(backend: Backend, matrix: Any) -> float:
-    return _squares(*_rows(portable.by_degree(matrix)))
+def sparse_cycle_sums(backend: Backend, matrix: Any) -> tuple[float, float]:
+    return _triangles_and_squares(*_rows(portable.by_degree(matrix)))
 
 
 def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
     # A sparse network's top eigenvalue often stands well apart, so look early.
     limits = limits_for(matrix.shape[0], tolerance)._replace(first_check=CHECK_EVERY)
-    top = lanczos(_rows(matrix), mean, limits)
+    dtype = np.float32 if tolerance >= _LEAST_FLOAT32_TOLERANCE else np.float64
+    top = lanczos(_rows(matrix, dtype), mean, limits)
     if np.isnan(top):
         return portable.sparse_top_eigenvalue.portable(backend, matrix, mean, tolerance)
     return top
 
 
-def _rows(matrix: Any) -> Sparse:
-    data = np.require(matrix.data, float, ["C", "W"])
-    return Sparse(matrix.indptr.astype(uint64), matrix.indices.astype(uint32), data)
+def _rows(matrix: Any, dtype: type = np.float64) -> Sparse:
+    nodes = np.require(matrix.indices, np.int32, ["C", "W"]).view(uint32)
+    return Sparse(matrix.indptr.astype(uint64), nodes, np.require(matrix.data, dtype, ["C", "W"]))
+
+
+@kernel
+def _is_symmetric(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray[Any]) -> bool:
+    # Rows are sorted, so the mirror of each entry is the first that is left in its row.
+    left = starts[:-1].copy()
+    for i in range(len(left)):
+        for at in range(left[i], starts[i + 1]):
+            j = uint64(nodes[at])
+            mirror = left[j]
+            if mirror == starts[j + uint64(1)] or nodes[mirror] != i:
+                return False
+            if weights[mirror] != weights[at]:
+                return False
+            left[j] = mirror + uint64(1)
+    return True
+
+
+@kernel
+def _toward_hubs(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray[Any]) -> Sparse:
+    """Each edge once, in the row of its end of lower degree. No row is then over √(2 edges)."""
+    degrees = (starts[1:] - starts[:-1]).astype(uint32)
+    kept_starts, kept = np.zeros_like(starts), uint64(0)
+    kept_nodes, kept_weights = np.empty_like(nodes), np.empty_like(weights)
+    for i in range(len(degrees)):
+        for at in range(starts[i], starts[i + 1]):
+            j = nodes[at]
+            kept_nodes[kept], kept_weights[kept] = j, weights[at]
+            kept += uint64(degrees[j] + (j > i) > degrees[i])
+        kept_starts[i + 1] = kept
+    return Sparse(kept_starts, kept_nodes, kept_weights)
 
 
 @kernel
@@ -40,35 +82,39 @@ def _triangles(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray
     row, total = np.zeros(len(starts)), 0.0
     for i in range(len(starts) - 1):
         for first in range(starts[i], starts[i + 1]):
-            j, closed = nodes[first], 0.0
-            if j >= i:
-                break
-            for second in range(starts[j], starts[j + 1]):
-                if nodes[second] >= j:
-                    break
+            row[nodes[first]] = weights[first]
+        for first in range(starts[i], starts[i + 1]):
+            j, closed = uint64(nodes[first]), 0.0
+            for second in range(starts[j], starts[j + uint64(1)]):
                 closed += weights[second] * row[nodes[second]]
             total += weights[first] * closed
-            row[j] = weights[first]
         for first in range(starts[i], starts[i + 1]):
             row[nodes[first]] = 0
     return total
 
 
 @kernel
-def _squares(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray[Any]) -> float:
-    # paths[k] adds up the paths i-j-k so far; a new one closes a square with each of them.
-    paths, last_seen, total = np.zeros(len(starts)), np.full(len(starts), -1, np.int32), 0.0
-    for i in range(len(starts) - 1):
+def _triangles_and_squares(
+    starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray[Any]
+) -> tuple[float, float]:
+    """`paths[k]` adds up the paths i-j-k through nodes before i, if `seen_from[k]` is i.
+
+    A new path closes a square with each earlier one, and an edge i-k closes a triangle.
+    """
+    ends = starts[:-1].copy()  # of the part of each row that is before i
+    paths, seen_from = np.zeros(len(ends)), np.full(len(ends), -1, np.int32)
+    triangles = squares = 0.0
+    for i in range(len(ends)):
+        for first in range(starts[i], ends[i]):
+            j, weight = nodes[first], weights[first]
+            for second in range(starts[j], ends[j]):
+                k, path = nodes[second], weight * weights[second]
+                earlier = paths[k] * (seen_from[k] == i)
+                squares += path * earlier
+                paths[k], seen_from[k] = earlier + path, i
+        for first in range(starts[i], ends[i]):
+            k = nodes[first]
+            triangles += weights[first] * paths[k] * (seen_from[k] == i)
         for first in range(starts[i], starts[i + 1]):
-            j = nodes[first]
-            if j >= i:
-                break
-            for second in range(starts[j], starts[j + 1]):
-                k = nodes[second]
-                if k >= i:
-                    break
-                path = weights[first] * weights[second]
-                earlier = paths[k] if last_seen[k] == i else 0.0
-                total += path * earlier
-                paths[k], last_seen[k] = earlier + path, i
-    return total
+            ends[nodes[first]] += uint64(1)
+    return triangles / 2, squares

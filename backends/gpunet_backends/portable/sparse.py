@@ -28,6 +28,12 @@ def by_degree(matrix: Any) -> Any:
 
 
 @primitive
+def sparse_is_symmetric(backend: Backend, matrix: Any) -> bool:
+    """Whether a matrix with sorted rows, and no repeated or zero entries, equals its transpose."""
+    return bool((matrix != matrix.T).nnz == 0)
+
+
+@primitive
 def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
     """The sum over triangles of the product of their weights."""
     from scipy import sparse
@@ -37,20 +43,23 @@ def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
 
 
 @primitive
-def sparse_square_sum(backend: Backend, matrix: Any) -> float:
-    """The sum over simple 4-cycles of the product of their weights."""
+def sparse_cycle_sums(backend: Backend, matrix: Any) -> tuple[float, float]:
+    """The sums over triangles and over simple 4-cycles of the product of their weights."""
     from scipy import sparse
 
     whole, total = by_degree(matrix), 0.0
     for top, rows in _slabs(sparse.tril(whole, format="csr"), whole):
         paths, paths2 = (sparse.tril(p, top - 1) for p in (rows @ whole, rows**2 @ whole**2))
         total += ((paths.data**2).sum() - paths2.sum()) / 2  # pairs of paths with the same ends
-    return total
+    return sparse_triangle_sum(backend, whole), total
 
 
 @primitive
 def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
-    """The top eigenvalue of the matrix less `mean` off its diagonal, to a relative `tolerance`."""
+    """The top eigenvalue of the matrix less `mean` off its diagonal, to a relative `tolerance`.
+
+    The largest weight must be near 1, since a loose tolerance may be met in float32.
+    """
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     n = matrix.shape[0]
