@@ -96,6 +96,39 @@ def test_power_names_what_is_wrong_with_a_model(run):
     assert "μ₂ > μ₁²" in run("power", "-n", 20, "--family", "normal", "--epsilon", 2, 0, status=2)
 
 
+def test_options_as_people_write_them(run):
+    common = "power", "--nodes", 20, "--replicates", "1e2", "--seed", 0, "--json"
+    model = "--family", "normal", "--epsilon", 0.3
+    assert run(*common, *model, "-1e-3") == run(*common, *model, "-0.001")
+    laws = "--between", "norm()", "--statistic", "Cycle", "Spectral", "--within"
+    found = run(*common, *laws, "norm(10 / n)")
+    assert found == run(*common, *laws, "norm(0.5)")
+    assert len(found["results"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ("", 0, "simulate the power"),
+        ("--version", 0, gn.__version__),
+        ("power -n 9 --rng 1", 2, "--rng 1 (see gpunet power --help)"),
+        ("power -n 9 --replicates 10,000", 2, "such as 10000 or 1e4"),
+    ],
+)
+def test_what_the_parser_answers_by_itself(words, status, message, capsys):
+    with pytest.raises(SystemExit, match=str(status)):
+        main(words.split())
+    printed = capsys.readouterr()
+    assert message in (printed.err if status else printed.out)
+    assert len(printed.err.splitlines()) == bool(status)
+
+
+def test_a_missing_file_is_named_plainly(run, tmp_path):
+    path = tmp_path / "absent.toml"
+    expected = f"gpunet: {path}: No such file or directory\n"
+    assert run("study", "run", path, "--dry-run", status=2) == expected
+
+
 def test_demo(run):
     found = run("demo", "--replicates", 1000, "--seed", 0, "--json")
     assert found["test"]["has_communities"]

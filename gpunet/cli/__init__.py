@@ -8,9 +8,12 @@ import argparse
 import importlib
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
+
+from gpunet import __version__
 
 COMMANDS = {
     "test": "test a network file for communities",
@@ -35,14 +38,15 @@ class Report(NamedTuple):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
-    args = _parser(argv[0] if argv else None).parse_args(argv)
+    argv = argv or ["--help"]
+    args = _parser(argv[0]).parse_args(argv)
     try:
         report: Report = args.run(args)
-    except KeyboardInterrupt:
-        print("gpunet: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as error:
+        print("gpunet: interrupted", *error.args, sep=": ", file=sys.stderr)
         return 130
     except (ValueError, OSError, MemoryError) as error:
-        print(f"gpunet: {error}", file=sys.stderr)
+        print(f"gpunet: {_worded(error)}", file=sys.stderr)
         return 2
     try:
         print(json.dumps(report.data, indent=2) if args.json else report.text, flush=True)
@@ -51,8 +55,27 @@ def main(argv: Sequence[str] | None = None) -> int:
     return report.status
 
 
-def _parser(chosen: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="gpunet", description="Inference on networks.")
+def _worded(error: Exception) -> str:
+    """An error of the system without its number: "a.csv: No such file or directory"."""
+    if not (isinstance(error, OSError) and error.strerror):
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+
+
+class _Parser(argparse.ArgumentParser):
+    """Reports a mistake in one line, as the commands do, and takes -1e-3 for a number."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options, formatter_class=argparse.RawDescriptionHelpFormatter)
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"gpunet: {message} (see {self.prog} --help)\n")
+
+
+def _parser(chosen: str) -> argparse.ArgumentParser:
+    parser = _Parser(prog="gpunet", description="Inference on networks.")
+    parser.add_argument("--version", action="version", version=f"gpunet {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
@@ -61,4 +84,5 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module.add_arguments(command)
             command.add_argument("--json", action="store_true", help="print JSON instead of text")
             command.set_defaults(run=module.run)
+            parser.prog = command.prog  # so that an unknown option points to this command's help
     return parser

@@ -6,7 +6,7 @@ from typing import Any
 from tqdm import tqdm
 
 from gpunet.cli import Report
-from gpunet.cli.shared import table
+from gpunet.text import table
 from gpunet_backends import Backend, BackendUnavailableError, backend_names, get_backend
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from gpunet.cli import Report
 from gpunet.cli.power import power_report
-from gpunet.cli.shared import add_run_arguments
+from gpunet.cli.shared import add_run_arguments, count
 from gpunet.inference.community import PAPER_STATISTICS, community_test
 from gpunet.inference.power import power
 from gpunet.models.wsbm import WSBM
@@ -20,7 +20,7 @@ _NODES = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--replicates", type=float, default=10**6, help="default: a million")
+    parser.add_argument("--replicates", type=count, default=10**6, help="default: a million")
     add_run_arguments(parser)
 
 

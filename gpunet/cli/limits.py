@@ -3,51 +3,54 @@
 import argparse
 import functools
 from dataclasses import replace
-from typing import Any
 
 from gpunet import limits
-from gpunet.cli import Report
+from gpunet.cli import Report, model_options
 from gpunet.cli import limits_reports as reports
-from gpunet.cli.shared import add_run_arguments
-from gpunet.laws import as_law
+from gpunet.cli.shared import add_run_arguments, count
+from gpunet.formulas import names_in
 from gpunet.limits.closed_forms import FAMILIES
 from gpunet.limits.two_laws import TwoLaws
 from gpunet.models.wsbm import WSBM
-from gpunet.studies.formulas import names_in, parse_formula
+from gpunet.text import table
 
 _EXAMPLES = """examples:
-  gpunet limits exponential --tau 2 --d 1.2
-  gpunet limits --within "gamma(2.4)" --between "gamma(2)" --n 100 --power 0.8
-  gpunet limits --within "norm(effect)" --between "norm(0)" --n 100 --power 0.8"""
+  the nodes that two laws need:
+    gpunet limits --within "gamma(2.4)" --between "gamma(2)" --power 0.8
+  the power of each test on 100 nodes:
+    gpunet limits --within "gamma(2.4)" --between "gamma(2)" -n 100
+  the effect that 100 nodes need:
+    gpunet limits --within "norm(effect)" --between "norm(0)" -n 100 --power 0.8
+  the limit in the paper's terms:
+    gpunet limits exponential --tau 2 --d 1.2"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog, parser.formatter_class = _EXAMPLES, argparse.RawDescriptionHelpFormatter
-    family = parser.add_argument_group("an exponential family")
-    family.add_argument("family", nargs="?", metavar="FAMILY", help=", ".join(FAMILIES))
+    parser.epilog = _EXAMPLES
+    laws = parser.add_argument_group("any two laws", "To solve for an effect, call it 'effect'.")
+    model_options.add_law_arguments(laws)
+
+    parameters = table([[f.name, " and ".join(f.meanings)] for f in FAMILIES.values()])
+    family = parser.add_argument_group("or an exponential family", parameters)
+    family.add_argument("family", nargs="?", metavar="FAMILY", help="one of those")
     family.add_argument("--tau", type=float, nargs="+", help="its natural parameters")
     family.add_argument("--d", type=float, nargs="+", help="the effect, relative to tau")
     family.add_argument("--shift", type=float, nargs="+", help="or the effect itself: tau times d")
 
-    laws = parser.add_argument_group(
-        "or any two laws", "Each is a law of SciPy's. To solve for an effect, call it 'effect'."
-    )
-    laws.add_argument("--within", metavar="LAW", help="the weights within communities")
-    laws.add_argument("--between", metavar="LAW", help="the weights between them")
-
     study = parser.add_argument_group("the study")
-    study.add_argument("--n", type=int, help="the number of nodes")
-    study.add_argument("--threshold", type=float, help="also give the signal that this one keeps")
+    model_options.add_nodes_argument(study, required=False)
     study.add_argument("--power", type=float, help="find the n or the effect that has this power")
+    study.add_argument("--threshold", type=float, help="also give the signal that this one keeps")
+    model_options.add_test_arguments(study, '"Cycle(k=4, transform=rank)" (default: triangles)')
     study.add_argument(
-        "--statistic",
-        action="append",
-        help='a test to plan for (default: "Cycle(k=3)"); repeatable',
+        "--replicates", type=count, default=2000, help="of a simulated check (default: 2000)"
     )
-    study.add_argument("--alpha", type=float, default=0.05, help="its level (default: 0.05)")
-    study.add_argument("--replicates", type=int, default=2000, help="of a check (default: 2000)")
     study.add_argument(
-        "--max-seconds", type=float, default=60, help="for each test's checks (default: 60)"
+        "--max-seconds",
+        type=float,
+        default=60,
+        metavar="SECONDS",
+        help="for each test's checks; 0 gives theory alone (default: 60)",
     )
     add_run_arguments(parser)
 
@@ -68,12 +71,13 @@ def run(args: argparse.Namespace) -> Report:
 def _of_family(args: argparse.Namespace) -> list[Report]:
     name, size = ("shift", args.shift) if args.d is None else ("d", args.d)
     given = limits.perturbation(args.family, tau=args.tau, d=args.d, shift=args.shift)
-    parts = [reports.signal(given, args.threshold), reports.likelihood_ratio(given)]
+    signal = reports.signal(given, args.threshold, omit="nodes_at_limit")
+    parts = [signal, reports.likelihood_ratio(given)]
     if args.n is None:
         if args.power is not None or args.statistic:
-            raise ValueError("a family's two laws depend on the number of nodes: give --n")
+            raise ValueError("a family's two laws depend on the number of nodes: give -n")
         return parts
-    parts.append(reports.predictions(given.model(args.n), args))
+    parts.append(reports.predictions(TwoLaws.of(given.model(args.n)), args))
     if args.power is not None:
 
         def model(factor: float) -> WSBM:
@@ -85,32 +89,29 @@ def _of_family(args: argparse.Namespace) -> list[Report]:
 
 
 def _of_laws(args: argparse.Namespace) -> list[Report]:
-    def laws(effect: float | None = None) -> list[Any]:
-        def variable(name: str) -> float:
-            if (value := {"n": args.n, "effect": effect}.get(name)) is None:
-                raise ValueError(f"{name!r} has no value: use numbers, 'effect', or 'n' with --n")
-            return float(value)
-
-        return [as_law(parse_formula(text, variable)) for text in (args.within, args.between)]
-
     if "effect" in names_in(args.within) | names_in(args.between):
-        if args.n is None or args.power is None:
-            raise ValueError("to solve for the effect, give --n and --power")
-        if args.threshold is not None:
-            raise ValueError('to plan for a threshold, give --statistic "Cycle(threshold=...)"')
-        solve = functools.partial(limits.effect_for_power, lambda e: WSBM(args.n, *laws(e)))
-        return [reports.plans(solve, args, "effect")]
-    within, between = laws()
-    if args.n is None:
-        parts = [reports.signal(TwoLaws(1, within, between), args.threshold)]
-    else:
-        model = WSBM(args.n, within, between)
+        return [_effect_needed(args)]
+    within, between = model_options.given_laws(args, effect=None)
+    if args.n is None:  # only the ratio itself depends on n
         parts = [
-            reports.signal(TwoLaws.of(model), args.threshold),
-            reports.predictions(model, args),
+            reports.signal(TwoLaws(1, within, between), args.threshold, omit="signal_to_noise")
         ]
+    else:
+        laws = TwoLaws(args.n, within, between)
+        parts = [reports.signal(laws, args.threshold), reports.predictions(laws, args)]
     if args.power is not None:
-        parts.append(
-            reports.plans(functools.partial(limits.nodes_for_power, within, between), args, "n")
-        )
+        solve = functools.partial(limits.nodes_for_power, within, between)
+        parts.append(reports.plans(solve, args, "n"))
     return parts
+
+
+def _effect_needed(args: argparse.Namespace) -> Report:
+    if args.n is None or args.power is None:
+        raise ValueError("to solve for the effect, give -n and --power")
+    if args.threshold is not None:
+        raise ValueError('to plan for a threshold, give --statistic "Cycle(threshold=...)"')
+
+    def model(effect: float) -> WSBM:
+        return WSBM(args.n, *model_options.given_laws(args, effect=effect))
+
+    return reports.plans(functools.partial(limits.effect_for_power, model), args, "effect")

@@ -7,71 +7,56 @@ from typing import Any
 
 from gpunet import limits
 from gpunet.cli import Report
-from gpunet.cli.shared import table
+from gpunet.cli.model_options import given_statistics
 from gpunet.limits.family import shown
+from gpunet.limits.overview import kept, rounded_best_threshold, usual_tests
 from gpunet.limits.perturbations import Perturbation
 from gpunet.limits.planning import Requirement
+from gpunet.limits.prediction import TRIANGLES
 from gpunet.limits.two_laws import TwoLaws
-from gpunet.models.wsbm import WSBM
 from gpunet.seeds import as_seed
-from gpunet.statistics.cycle import Cycle
-from gpunet.studies.formulas import parse_statistic
+from gpunet.text import table
 
-_HEADINGS = {
+_ROWS = {
+    "weighted": "weighted",
     "best_threshold": "cut at the best threshold",
     "dichotomised": "cut at the given threshold",
+}
+_COLUMNS = {
     "threshold": "Threshold",
     "signal_to_noise": "Signal-to-noise",
     "loss": "Loss",
     "nodes_at_limit": "Nodes at the limit",
 }
-_MEANINGS = {
-    "above": ", so a consistent test exists",
-    "at": "",
-    "below": ", so no test is consistent",
+_VERDICTS = {
+    "above": "The weights are above the limit of 1, so a consistent test exists.",
+    "at": "The weights are at the limit of 1.",
+    "below": "The weights are below the limit of 1, so no test is consistent.",
 }
+_VERDICT_WITHOUT_N = "A test needs several times the nodes at the limit to have good power."
 
 
-def signal(source: Perturbation | TwoLaws, threshold: float | None) -> Report:
-    """The ratio of the weights, at the best threshold and at the given one.
+def signal(source: Perturbation | TwoLaws, threshold: float | None, *, omit: str = "") -> Report:
+    """The signal of the weights, at the best threshold and at the given one, less one column."""
+    rows = {"weighted": (whole := kept(source))}
+    if whole.signal_to_noise:
+        rows["best_threshold"] = kept(source, rounded_best_threshold(source, 6))
+    if threshold is not None:
+        rows["dichotomised"] = kept(source, threshold)
+    columns = [name for name in _COLUMNS if name != omit]
+    data = {row: {name: getattr(rows[row], name) for name in columns} for row in rows}
 
-    For two laws it is in proportion to n, and laws on one node stand for no n at all.
-    """
-    whole, n = source.signal_to_noise(), source.n if isinstance(source, TwoLaws) else None
+    def cells(facts: dict[str, Any]) -> list[Any]:
+        cut, *rest = facts.values()  # the threshold in full, since it is there to be copied
+        return [None if cut is None else str(cut).removesuffix(".0"), *rest]
 
-    def facts(cut: float | None) -> dict[str, Any]:
-        kept = source.signal_to_noise(cut)
-        found: dict[str, Any] = (
-            {} if cut is None else {"threshold": cut, "loss": whole / kept if kept else None}
-        )
-        found |= {} if n == 1 else {"signal_to_noise": kept}
-        return found | ({} if n is None else {"nodes_at_limit": n / kept if kept else None})
-
-    def cell(row: dict[str, Any], name: str) -> Any:
-        if name == "threshold" and name in row:  # in full, since it is there to be copied
-            return str(row[name]).removesuffix(".0")
-        return row.get(name)
-
-    cuts = {"best_threshold": _best_cut(source, 6) if whole else None, "dichotomised": threshold}
-    data = {name: facts(cut) for name, cut in cuts.items() if cut is not None}
-    rows = {"weighted": facts(None)} | {_HEADINGS[name]: row for name, row in data.items()}
-    columns = [name for name in _HEADINGS if any(name in row for row in rows.values())]
     text = _table(
-        ["Network", *(_HEADINGS[name] for name in columns)],
-        [[label, *(cell(row, name) for name in columns)] for label, row in rows.items()],
+        ["Network", *(_COLUMNS[name] for name in columns)],
+        [[_ROWS[row], *cells(facts)] for row, facts in data.items()],
     )
-    if n != 1:
-        side = "at" if math.isclose(whole, 1) else "above" if whole > 1 else "below"
-        text += f"\nThe weights are {side} the limit of 1{_MEANINGS[side]}."
-    return Report(rows["weighted"] | data, text)
-
-
-def _best_cut(source: Perturbation | TwoLaws, digits: int) -> float:
-    """The best threshold in `digits` digits, or in more where rounding would cost signal."""
-    best = source.best_threshold()
-    enough = best.signal_to_noise * (1 - 10.0**-digits)
-    rounded = (float(f"{best.threshold:.{count}g}") for count in range(digits, 17))
-    return next((cut for cut in rounded if source.signal_to_noise(cut) >= enough), best.threshold)
+    verdict = _VERDICT_WITHOUT_N if omit == "signal_to_noise" else _VERDICTS[whole.side_of_limit]
+    weighted = {k: v for k, v in data.pop("weighted").items() if k not in ("threshold", "loss")}
+    return Report(weighted | data, f"{text}\n{verdict}")
 
 
 def likelihood_ratio(given: Perturbation) -> Report:
@@ -90,10 +75,10 @@ def likelihood_ratio(given: Perturbation) -> Report:
     return Report(data, text)
 
 
-def predictions(model: WSBM, args: argparse.Namespace) -> Report:
+def predictions(laws: TwoLaws, args: argparse.Namespace) -> Report:
     """The predicted power of the tests that were asked for, or of the usual ones."""
-    tests = [parse_statistic(text) for text in args.statistic or []] or _usual_tests(model)
-    found = limits.predict(model, tests, alpha=args.alpha)
+    tests = given_statistics(args) or usual_tests(laws)
+    found = limits.predict(laws, tests, alpha=args.alpha)
     rows = [
         [repr(test), *map(_number, numbers)]
         for test, *numbers in zip(
@@ -101,19 +86,12 @@ def predictions(model: WSBM, args: argparse.Namespace) -> Report:
         )
     ]
     names = "statistic", "signal_to_noise", "mean", "power"
-    headings = [f"Test on {model.n:,} nodes", "Signal-to-noise", "Mean", "Predicted power"]
+    headings = [f"Test on {laws.n:,} nodes", "Signal-to-noise", "Mean", "Predicted power"]
     text = _table(headings, rows, digits=3)
     if any(None in row for row in rows):
         text += "\nA test with no figures has tails too heavy for the theory."
     data = [dict(zip(names, row, strict=True)) for row in rows]
-    return Report({"n": model.n, "alpha": args.alpha, "tests": data}, text)
-
-
-def _usual_tests(model: WSBM) -> list[Cycle]:
-    tests = [Cycle(), Cycle(moments=2), Cycle(moments=(1, 2)), Cycle(transform="rank")]
-    if limits.signal_to_noise(model):
-        tests.append(Cycle(threshold=_best_cut(TwoLaws.of(model), 4)))
-    return tests + [Cycle(k) for k in (4, 5) if k <= model.n]
+    return Report({"n": laws.n, "alpha": args.alpha, "tests": data}, text)
 
 
 def plans(
@@ -122,26 +100,21 @@ def plans(
     name: str,
     in_units: Callable[[Any], Any] = lambda value: value,
 ) -> Report:
-    """What each test needs of the quantity `name` to reach the power."""
+    """What each test needs of the quantity `name` to reach the power.
+
+    `in_units` turns what `solve` finds into that quantity.
+    """
     options = {key: getattr(args, key) for key in ("alpha", "replicates", "max_seconds", "backend")}
     seed, found, rows = as_seed(args.seed), [], []
-    for test in map(parse_statistic, args.statistic or ["Cycle"]):
+    for test in given_statistics(args) or [TRIANGLES]:
         needed = solve(test, args.power, rng=seed, **options)
-        value, predicted, check = (
-            in_units(needed.value),
-            in_units(needed.predicted),
-            needed.simulated,
-        )
+        value, predicted = in_units(needed.value), in_units(needed.predicted)
+        simulated = needed.simulated and vars(needed.simulated)
         found.append(
             {"statistic": repr(test), name: value, "predicted": predicted}
-            | {"confirmed": needed.confirmed, "simulated": check and vars(check)}
+            | {"confirmed": needed.confirmed, "simulated": simulated}
         )
-        if check is None:
-            outcome = "not run: see --max-seconds"
-        else:
-            outcome = "{:.3f} ({:.3f} to {:.3f})".format(check.power, *check.power_interval)
-            outcome += "" if needed.confirmed else ", too low"
-        rows.append([repr(test), value, predicted, outcome])
+        rows.append([repr(test), value, predicted, needed.check])
     headings = [f"For power {args.power:g}", f"Needs {name}", "By theory", "Simulated power"]
     data = {"power": args.power, "alpha": args.alpha, "seed": seed, "plans": found}
     return Report(data, f"{_table(headings, rows, digits=4)}\nSeed: {seed}")
@@ -156,6 +129,8 @@ def _table(headings: list[str], rows: list[list[Any]], digits: int = 6) -> str:
     def cell(value: Any) -> str:
         if isinstance(value, list):
             return " ".join(map(cell, value))
+        if isinstance(value, int):
+            return f"{value:,}"
         if isinstance(value, float):
             return f"{value:.{digits}g}"
         return "-" if value is None else str(value)

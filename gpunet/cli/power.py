@@ -4,49 +4,60 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from gpunet.cli import Report
-from gpunet.cli.shared import add_run_arguments, table
+from gpunet.cli import Report, model_options
+from gpunet.cli.shared import add_run_arguments, count
 from gpunet.inference.community import PAPER_STATISTICS
 from gpunet.inference.power import PowerResult, power
 from gpunet.models.families import FAMILIES, PAPER_MOMENTS
 from gpunet.models.wsbm import WSBM
-from gpunet.studies.formulas import parse_law, parse_statistic
+from gpunet.text import table
+
+_EXAMPLES = """examples:
+  gpunet power -n 100 --within "poisson(3.2)" --between "poisson(2.8)"
+  gpunet power -n 200 --family gamma --moments 4 28 --epsilon 0.3 0
+
+To find the n that has a given power, use gpunet limits. For a grid, use gpunet study."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        'Examples: gpunet power -n 100 --within "poisson(3.2)" --between "poisson(2.8)"; '
-        "gpunet power -n 200 --family gamma --moments 4 28 --epsilon 0.3 0"
-    )
+    parser.epilog = _EXAMPLES
     model = parser.add_argument_group("the model, by its two laws or by a family's moments")
-    model.add_argument("-n", "--nodes", "--n", type=int, required=True, help="the number of nodes")
-    model.add_argument("--within", metavar="LAW", help='a SciPy law, such as "gamma(2, scale=3)"')
-    model.add_argument("--between", metavar="LAW", help='another, or "zero_inflated(expon(), 0.8)"')
-    model.add_argument("--family", choices=FAMILIES)
+    model_options.add_nodes_argument(model, required=True)
+    model_options.add_law_arguments(model)
+    model.add_argument("--family", choices=FAMILIES, help="one of the paper's")
     pair: dict[str, Any] = {"type": float, "nargs": 2, "metavar": ("FIRST", "SECOND")}
     model.add_argument("--moments", **pair, help="E X and E X² (default: the paper's)")
     model.add_argument("--epsilon", **pair, help="added to them within, and taken off between")
-    model.add_argument("--proportions", type=float, nargs="+", help="default: 0.5 0.5")
-    parser.add_argument(
-        "--statistic",
-        action="append",
-        help='such as "Cycle(k=4)" or Spectral; may be repeated (default: the paper\'s three)',
+    model.add_argument(
+        "--proportions",
+        type=float,
+        nargs="+",
+        metavar="SHARE",
+        help="of the nodes in each community (default: 0.5 0.5)",
     )
-    parser.add_argument("--replicates", type=float, default=10_000, help="default: 10000")
-    parser.add_argument("--alpha", type=float, default=0.05, help="the level (default: 0.05)")
+    model_options.add_test_arguments(
+        parser, '"Cycle(k=4)" or Spectral (default: the paper\'s three cycle tests)'
+    )
+    parser.add_argument("--replicates", type=count, default=10_000, help="default: 10000")
     parser.add_argument(
         "--method",
         choices=("simulated", "asymptotic"),
         default="simulated",
         help="where the critical value comes from (default: simulated)",
     )
-    parser.add_argument("--alternative", choices=("two-sided", "greater", "less"))
-    parser.add_argument("--precision", choices=("fast", "float64"), default="fast")
+    parser.add_argument(
+        "--alternative",
+        choices=("two-sided", "greater", "less"),
+        help="default: two-sided for cycles, greater for the spectrum",
+    )
+    parser.add_argument(
+        "--precision", choices=("fast", "float64"), default="fast", help="default: fast"
+    )
     add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> Report:
-    statistics = [*map(parse_statistic, args.statistic or [])] or [*PAPER_STATISTICS.values()]
+    statistics = model_options.given_statistics(args) or [*PAPER_STATISTICS.values()]
     names = "alpha", "method", "alternative", "backend", "precision"
     options = {name: getattr(args, name) for name in names}
     return power_report(
@@ -56,10 +67,8 @@ def run(args: argparse.Namespace) -> Report:
 
 def power_report(statistics: Sequence[Any], result: PowerResult) -> Report:
     """The table of a result for a list of statistics."""
-    rows, found = (
-        [["statistic", "power (95% interval)", "size (95% interval)", "critical value"]],
-        [],
-    )
+    rows = [["statistic", "power (95% interval)", "size (95% interval)", "critical value"]]
+    found = []
     for s, statistic in enumerate(statistics):
         facts: dict[str, Any] = {
             "statistic": repr(statistic),
@@ -84,11 +93,11 @@ def power_report(statistics: Sequence[Any], result: PowerResult) -> Report:
 def _model(args: argparse.Namespace) -> WSBM:
     by_laws, by_moments = (args.within, args.between), (args.family, args.epsilon, args.moments)
     if all(by_laws) and not any(by_moments):
-        return WSBM(args.nodes, *map(parse_law, by_laws), proportions=args.proportions)
+        return WSBM(args.n, *model_options.given_laws(args), proportions=args.proportions)
     if args.family and args.epsilon and not any(by_laws):
         moments = args.moments or PAPER_MOMENTS[args.family]
         return WSBM.from_moments(
-            args.nodes,
+            args.n,
             args.family,
             moments=moments,
             epsilon=args.epsilon,

@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 from gpunet.cli import Report
+from gpunet.cli.shared import add_backend_argument, count
 from gpunet.network import counted
 from gpunet.readers import read_network
 from gpunet.reproduce import EXPERIMENTS, Settings, reproduce
@@ -26,10 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--only", nargs="+", choices=EXPERIMENTS, metavar="NAME", help=", ".join(EXPERIMENTS)
     )
     parser.add_argument(
-        "--replicates", type=int, default=500, help="for each point (default: the paper's 500)"
+        "--replicates", type=count, default=500, help="for each point (default: the paper's 500)"
     )
     parser.add_argument("--seed", type=int, default=0, help="default: 0")
-    parser.add_argument("--backend", help="auto, numpy or cupy")
+    add_backend_argument(parser)
 
 
 def run(args: argparse.Namespace) -> Report:

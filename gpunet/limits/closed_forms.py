@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import special, stats
 
+from gpunet.aliases import Floats
 from gpunet.laws import Law
-from gpunet.laws.fitting import Floats
 from gpunet.limits.family import Cut, Family, Member, shown
 from gpunet_backends import Array, Backend
 
@@ -18,15 +19,20 @@ class Exponential(Member):
     """T = −x and ψ = −log θ."""
 
     def __init__(self, rate: float) -> None:
-        self.rate, self.law = rate, stats.expon(scale=1 / rate)
+        self.rate = rate
         self.mean, self.covariance = np.array([-1 / rate]), np.array([[rate**-2]])
+
+    @cached_property
+    def law(self) -> Any:
+        return stats.expon(scale=1 / self.rate)
 
     def fourth_cumulant(self, direction: Floats) -> float:
         return float(6 * (direction[0] / self.rate) ** 4)
 
     def cut(self, thresholds: Floats) -> Cut:
-        above = self.law.sf(thresholds)
-        return Cut(above, self.law.cdf(thresholds), np.array([-thresholds.clip(0) * above]))
+        x = thresholds.clip(0)
+        above, below = np.exp(-self.rate * x), -np.expm1(-self.rate * x)
+        return Cut(above, below, np.array([-x * above]))
 
 
 class Normal(Member):
@@ -34,11 +40,14 @@ class Normal(Member):
 
     def __init__(self, first: float, second: float) -> None:
         self.centre, self.deviation = mu, sigma = -first / (2 * second), (-2 * second) ** -0.5
-        self.law = stats.norm(mu, sigma)
         # T less its mean, as multiples of z and z² − 1 for a standard normal z.
         self.hermite = np.array([[sigma, 0], [2 * mu * sigma, sigma**2]])
         self.mean = np.array([mu, mu**2 + sigma**2])
         self.covariance = self.hermite @ np.diag([1, 2]) @ self.hermite.T
+
+    @cached_property
+    def law(self) -> Any:
+        return stats.norm(self.centre, self.deviation)
 
     def fourth_cumulant(self, direction: Floats) -> float:
         linear, square = direction @ self.hermite
@@ -46,7 +55,7 @@ class Normal(Member):
 
     def cut(self, thresholds: Floats) -> Cut:
         z = (thresholds - self.centre) / self.deviation
-        density = stats.norm.pdf(z)
+        density = np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
         return Cut(special.ndtr(-z), special.ndtr(z), self.hermite @ [density, z * density])
 
 
@@ -54,11 +63,14 @@ class Gamma(Member):
     """T = (log x, −x) and ψ = log Γ(θ₁) − θ₁ log θ₂, with h = 1/x."""
 
     def __init__(self, shape: float, rate: float) -> None:
-        self.shape, self.rate, self.law = shape, rate, stats.gamma(shape, scale=1 / rate)
+        self.shape, self.rate = shape, rate
         self.mean = np.array([special.digamma(shape) - math.log(rate), -shape / rate])
-        self.covariance = np.array(
-            [[special.polygamma(1, shape), -1 / rate], [-1 / rate, shape / rate**2]]
-        )
+        trigamma = special.zeta(2, shape)
+        self.covariance = np.array([[trigamma, -1 / rate], [-1 / rate, shape / rate**2]])
+
+    @cached_property
+    def law(self) -> Any:
+        return stats.gamma(self.shape, scale=1 / self.rate)
 
     def fourth_cumulant(self, direction: Floats) -> float:
         u, v = direction / [1, self.rate]
@@ -68,13 +80,13 @@ class Gamma(Member):
         shape, y = self.shape, self.rate * thresholds.clip(0)
         above, below = special.gammaincc(shape, y), special.gammainc(shape, y)
         # The slope in the shape has no closed form: difference the smaller of the two tails.
-        step = 1e-5 * min(shape, math.sqrt(shape))
-        lower, higher = (
-            np.where(above < below, special.gammaincc(a, y), -special.gammainc(a, y))
-            for a in (shape - step, shape + step)
-        )
-        by_rate = -shape / self.rate * stats.gamma.pdf(y, shape + 1)
-        return Cut(above, below, np.array([(higher - lower) / (2 * step), by_rate]))
+        step, upper = 1e-3 * min(shape, math.sqrt(shape)), above < below
+        shapes, tails = shape + step * np.array([[-2], [-1], [1], [2]]), np.empty((4, len(y)))
+        tails[:, upper] = special.gammaincc(shapes, y[upper])
+        tails[:, ~upper] = -special.gammainc(shapes, y[~upper])
+        by_shape = [1, -8, 8, -1] @ tails / (12 * step)
+        by_rate = -np.exp(special.xlogy(shape, y) - y - special.gammaln(shape)) / self.rate
+        return Cut(above, below, np.array([by_shape, by_rate]))
 
 
 class Bernoulli(Member):
@@ -82,8 +94,11 @@ class Bernoulli(Member):
 
     def __init__(self, log_odds: float) -> None:
         self.q, self.p = special.expit([-log_odds, log_odds])
-        self.law = Law.of_atoms([0, 1], [self.q, self.p])
         self.mean, self.covariance = np.array([self.p]), np.array([[self.p * self.q]])
+
+    @cached_property
+    def law(self) -> Any:
+        return Law.of_atoms([0, 1], [self.q, self.p])
 
     def fourth_cumulant(self, direction: Floats) -> float:
         return float(self.p * self.q * (1 - 6 * self.p * self.q) * direction[0] ** 4)
@@ -102,8 +117,11 @@ class Poisson(Member):
 
     def __init__(self, log_rate: float) -> None:
         self.rate = math.exp(log_rate)
-        self.law = stats.poisson(self.rate)
         self.mean, self.covariance = np.array([self.rate]), np.array([[self.rate]])
+
+    @cached_property
+    def law(self) -> Any:
+        return stats.poisson(self.rate)
 
     def fourth_cumulant(self, direction: Floats) -> float:
         return float(self.rate * direction[0] ** 4)
@@ -124,6 +142,7 @@ class BuiltIn(Family):
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "dimension", len(self.ranges))
+        object.__setattr__(self, "meanings", tuple(self.ranges))
 
     def member(self, theta: Floats) -> Member:
         for value, (meaning, (low, high)) in zip(theta, self.ranges.items(), strict=True):
@@ -165,7 +184,7 @@ FAMILIES = {
             {"the shape θ₁": (0, 1e5), "the rate θ₂": _POSITIVE},
         ),
         BuiltIn("bernoulli", Bernoulli, lambda xp, x: [x], {"the log odds θ": (-30, 30)}),
-        BuiltIn("poisson", Poisson, lambda xp, x: [x], {"the log of the mean, θ,": (-30, 20)}),
+        BuiltIn("poisson", Poisson, lambda xp, x: [x], {"the log mean θ": (-30, 20)}),
     )
 }
 

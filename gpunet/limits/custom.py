@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from gpunet.aliases import Floats
 from gpunet.laws import Law, as_law
-from gpunet.laws.fitting import Floats
 from gpunet.laws.law import Function
 from gpunet.limits import charts
 from gpunet.limits.family import Cut, Family, Member, shown
@@ -87,8 +87,8 @@ class Integrated(Member):
         self._pieces = pieces
         log_masses = np.concatenate([piece.log_masses for piece in pieces])
         t = np.concatenate([piece.statistics for piece in pieces], axis=1)
-        self._psi = special.logsumexp(log_masses)
         self._masses = special.softmax(log_masses)
+        self._psi = log_masses.max() - np.log(self._masses.max())
         self.mean = t @ self._masses
         self._centred = np.where(self._masses > 0, t - self.mean[:, None], 0)
         self.covariance = self._masses * self._centred @ self._centred.T
@@ -104,13 +104,17 @@ class Integrated(Member):
         squares = (direction @ self._centred) ** 2
         return float(self._masses * squares @ squares - 3 * (self._masses @ squares) ** 2)
 
-    def cut(self, thresholds: Floats) -> Cut:
+    @functools.cached_property
+    def _splitters(self) -> list[Function]:
         def measure(points: Points) -> Floats:
             masses = np.exp(points.log_masses - self._psi)
             return np.vstack([masses, masses * (points.statistics - self.mean[:, None])])
 
+        return [piece.splitter(measure) for piece in self._pieces]
+
+    def cut(self, thresholds: Floats) -> Cut:
         with np.errstate(all="ignore"):
-            below, above = np.sum([piece.split(thresholds, measure) for piece in self._pieces], 0)
+            below, above = np.sum([split(thresholds) for split in self._splitters], axis=0)
         # The two sides' sums of T − Dψ are opposite, and the smaller side's has more digits.
         return Cut(above[0], below[0], np.where(above[0] < below[0], above[1:], -below[1:]))
 

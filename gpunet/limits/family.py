@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpunet.laws.fitting import Floats
+from gpunet.aliases import Floats
 from gpunet_backends import Array, Backend
 
 
@@ -24,11 +24,15 @@ class Cut(NamedTuple):
 class Member(ABC):
     """The law at one θ, with the derivatives of ψ there."""
 
-    law: Any
     mean: Floats
     """Dψ, the mean of T."""
     covariance: Floats
     """D²ψ, the covariance of T."""
+
+    @property
+    @abstractmethod
+    def law(self) -> Any:
+        """The law itself. Making one of SciPy's takes longer than all the rest, so it waits."""
 
     @abstractmethod
     def fourth_cumulant(self, direction: Floats) -> float:
@@ -44,6 +48,8 @@ class Family(ABC):
 
     name: str
     dimension: int
+    meanings: tuple[str, ...] = ()
+    """What each parameter is, where that is known."""
 
     @abstractmethod
     def member(self, theta: Floats) -> Member:
@@ -63,7 +69,9 @@ class Family(ABC):
             wanted = (
                 "one finite number" if self.dimension == 1 else f"{self.dimension} finite numbers"
             )
-            raise ValueError(f"{name} is {values!r}: the {self.name} family takes {wanted}")
+            given = "missing" if values is None else repr(values)
+            meanings = f", for {' and '.join(self.meanings)}" if self.meanings else ""
+            raise ValueError(f"{name} is {given}: the {self.name} family takes {wanted}{meanings}")
         return vector
 
 

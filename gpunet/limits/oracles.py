@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from gpunet.laws.fitting import Floats
-from gpunet.matrices import checked_pairs, first_true, matrices_of, node_count, pairs_of, unwrapped
+from gpunet.aliases import Floats
+from gpunet.matrices import checked_pairs, first_true, matrices_of, node_count, unwrapped
 from gpunet.readers import as_weights
 from gpunet.statistics.base import Alternative
 from gpunet.statistics.cycle import Cycle, cycle_count
@@ -20,6 +20,7 @@ class Scores(NamedTuple):
 
     symbol: str
     of: Callable[[Backend, Array], Array]
+    """The scores of these weights, in a new array."""
     means: Callable[[int], Floats]
     """Its means within and between communities, on n nodes."""
     signal: float
@@ -49,12 +50,25 @@ class Oracle:
         """The statistic in float64: (..., n, n) -> (...)."""
         a = as_weights(network)
         backend, n = backend_of(a), node_count(a)
-        pairs = backend.xp.reshape(checked_pairs(a), (-1, math.comb(n, 2)))
-        return unwrapped(backend.xp.reshape(self._of_pairs(backend, pairs, n), a.shape[:-2]))
+        stack = backend.xp.reshape(matrices_of(backend, checked_pairs(a)), (-1, n, n))
+        return unwrapped(backend.xp.reshape(self.simulated(backend, stack), a.shape[:-2]))
 
     def simulated(self, backend: Backend, a: Array) -> Array:
         """The same for a stack of networks that is known to be valid."""
-        return self._of_pairs(backend, pairs_of(backend, a), a.shape[-1])
+        xp, n, cycle = backend.xp, a.shape[-1], Cycle(self.k)
+        cycle.check_size(n)
+        Cycle.check_room([cycle], backend, n)
+        with np.errstate(all="ignore"):
+            scores = self.scores.of(backend, a)
+        scores = xp.reshape(scores, (-1, n * n))
+        scores[:, :: n + 1] = 0.0  # the diagonal
+        if (place := first_true(backend, ~xp.isfinite(scores))) is not None:
+            weight = float(xp.reshape(a, scores.shape)[place])
+            raise ValueError(
+                f"the family's statistics are not finite at the weight {weight:g}: "
+                "choose a family that can give such weights"
+            )
+        return Cycle.exact([cycle], backend, xp.reshape(scores, a.shape))[0] * self._scale(n)
 
     def limit_law(self) -> Any:
         """The standard normal law, which it has for large n with no communities."""
@@ -70,19 +84,6 @@ class Oracle:
         # A product of σᵢσⱼ over part of a cycle averages 0, and over all of it is 1.
         per_cycle = ((within + between) / 2) ** k + ((within - between) / 2) ** k
         return float(per_cycle * math.sqrt(cycle_count(n, k)) * self._scale(n))
-
-    def _of_pairs(self, backend: Backend, pairs: Array, n: int) -> Array:
-        cycle = Cycle(self.k)
-        cycle.check_size(n)
-        Cycle.check_room([cycle], backend, n)
-        with np.errstate(all="ignore"):
-            scores = self.scores.of(backend, pairs)
-        if (place := first_true(backend, ~backend.xp.isfinite(scores))) is not None:
-            raise ValueError(
-                f"the family's statistics are not finite at the weight {float(pairs[place]):g}: "
-                "choose a family that can give such weights"
-            )
-        return Cycle.exact([cycle], backend, matrices_of(backend, scores))[0] * self._scale(n)
 
     def _scale(self, n: int) -> float:
         return (

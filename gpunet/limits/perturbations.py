@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gpunet.aliases import Floats
 from gpunet.laws import as_law
-from gpunet.laws.fitting import Floats
 from gpunet.laws.law import Function
 from gpunet.limits.closed_forms import as_family
 from gpunet.limits.custom import ExponentialFamily
@@ -93,7 +93,8 @@ class Perturbation:
 
         def of(backend: Backend, x: Array) -> Array:
             terms = zip(direction, self.family.statistics(backend, x), self.null.mean, strict=True)
-            return sum(float(v) * (values - float(mean)) for v, values, mean in terms if v)
+            first, *rest = ((values - float(mean)) * float(v) for v, values, mean in terms if v)
+            return sum(rest, first)
 
         def means(n: int) -> Floats:
             return np.array([direction @ (m.mean - self.null.mean) for m in self._members(n)])

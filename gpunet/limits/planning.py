@@ -12,10 +12,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from scipy import optimize, special
+
 from gpunet.inference.power import PowerResult
 from gpunet.inference.power import power as simulated_power
 from gpunet.laws import as_law
-from gpunet.limits.prediction import check_probability, checked_cycle, cycle_power, predict
+from gpunet.limits.prediction import (
+    TRIANGLES,
+    check_probability,
+    checked_cycle,
+    cycle_power,
+    predict,
+)
 from gpunet.limits.two_laws import TwoLaws
 from gpunet.models.wsbm import WSBM
 from gpunet.seeds import Rng, as_seed
@@ -24,6 +32,7 @@ from gpunet_backends import Backend
 from gpunet_backends.portable.sources import MAX_NODES
 
 _MOST_NODES = 10**12
+_EFFECT_TOLERANCE = 1e-5
 _MOST_SIMULATIONS = 12
 _NEAR_ENOUGH = 0.025  # in power, even where few replicates leave a wider interval
 
@@ -41,11 +50,27 @@ class Requirement:
     confirmed: bool
     """Whether the interval of that power reaches the target."""
 
+    def __repr__(self) -> str:
+        value, predicted = (
+            f"{v:,}" if type(v) is int else f"{v:.4g}" for v in (self.value, self.predicted)
+        )
+        return f"<needs {value} (by theory {predicted}); simulated power {self.check}>"
+
+    @property
+    def check(self) -> str:
+        """What the simulation found, in a few words."""
+        if self.simulated is None:
+            return "unknown: too slow to simulate"
+        found = "{:.3f} ({:.3f} to {:.3f})".format(
+            self.simulated.power, *self.simulated.power_interval
+        )
+        return found if self.confirmed else f"{found}, too low"
+
 
 def nodes_for_power(
     within: Any,
     between: Any,
-    statistic: Cycle,
+    statistic: Cycle = TRIANGLES,
     power: float = 0.8,
     *,
     alpha: float = 0.05,
@@ -77,7 +102,7 @@ def nodes_for_power(
 
 def effect_for_power(
     model: Callable[[float], WSBM],
-    statistic: Cycle,
+    statistic: Cycle = TRIANGLES,
     power: float = 0.8,
     *,
     alpha: float = 0.05,
@@ -92,6 +117,11 @@ def effect_for_power(
     that are too large. The other arguments are those of `nodes_for_power`.
     """
     target = _Target(statistic, power, alpha, replicates, max_seconds, as_seed(rng), backend)
+    if not callable(model):
+        raise ValueError(
+            f"the model is a {type(model).__name__}: give a function of the effect, such as "
+            "lambda effect: gpunet.WSBM(100, stats.norm(effect), stats.norm(0))"
+        )
 
     @functools.cache
     def predicted(effect: float) -> float | ValueError:
@@ -101,26 +131,31 @@ def effect_for_power(
             return error
         return _finite(predict(built, statistic, alpha=alpha).power, statistic)
 
-    # Double or halve until the target is bracketed, and then bisect.
-    low, high, effect = 0.0, math.inf, 1.0
-    while low < high * (1 - 1e-5) and 1e-15 < effect < 1e15:
+    def excess(effect: float) -> float:
+        """On the scale of the normal law's quantiles, where it is nearer a straight line."""
         found = predicted(effect)
-        enough = isinstance(found, ValueError) or found >= power
-        low, high = (low, effect) if enough else (effect, high)
+        reached = 1 if isinstance(found, ValueError) else found
+        return float(special.ndtri(min(reached, 1 - 1e-16)) - special.ndtri(power))
+
+    # Double or halve until the target is bracketed, and bisect while the upper end has no model.
+    low, high, effect = 0.0, math.inf, 1.0
+    while low < high * (1 - _EFFECT_TOLERANCE) and 1e-15 < effect < 1e15:
+        low, high = (low, effect) if excess(effect) >= 0 else (effect, high)
+        if low > 0 and high < math.inf and not isinstance(predicted(high), ValueError):
+            effect = optimize.brentq(excess, low, high, xtol=_EFFECT_TOLERANCE * low)
+            return target.confirm(model, effect, float)
         effect = min((low + high) / 2, 2 * low or math.inf)
-    if low == 0 and isinstance(found, ValueError):
-        raise found
-    if low == 0:
-        raise ValueError(
-            "the test has this power however small the effect: give a model whose two laws are "
-            "the same at 0"
-        )
-    if high == math.inf or isinstance(predicted(high), ValueError):
+    if low > 0:
         raise ValueError(
             f"no effect gives {statistic!r} a power of {power:g}: the largest, {low:.4g}, gives "
             f"{predicted(low):.3g}. Use more nodes, or another statistic"
         )
-    return target.confirm(model, high, float)
+    if isinstance(fault := predicted(high), ValueError):
+        raise fault
+    raise ValueError(
+        "the test has this power however small the effect: give a model whose two laws are the "
+        "same at 0"
+    )
 
 
 @dataclass(frozen=True)
@@ -170,6 +205,8 @@ class _Target:
         return found
 
     def _simulate(self, model: WSBM, deadline: float) -> PowerResult | None:
+        if time.monotonic() >= deadline:  # even a plan takes longer than the theory did
+            return None
         plan, draws = model.plan([self.statistic], self.seed, "fast"), 3 * self.replicates
         backend = plan.backend(self.backend, draws)
         if time.monotonic() + plan.seconds * draws / max(backend.speed, backend.workers) > deadline:

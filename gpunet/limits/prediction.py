@@ -17,6 +17,8 @@ from gpunet.models.wsbm import WSBM
 from gpunet.simulation import Statistics, as_list
 from gpunet.statistics.cycle import Cycle, cycle_count
 
+TRIANGLES = Cycle(k=3)
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -33,7 +35,9 @@ class Prediction:
     alpha: float
 
 
-def predict(model: WSBM, statistic: Statistics, *, alpha: float = 0.05) -> Prediction:
+def predict(
+    model: WSBM | TwoLaws, statistic: Statistics = TRIANGLES, *, alpha: float = 0.05
+) -> Prediction:
     """The power that theory gives the two-sided test of a `Cycle`, or of each in a list."""
     laws, cycles = TwoLaws.of(model), [checked_cycle(t) for t in as_list(statistic)]
     check_probability("alpha", alpha)
@@ -52,8 +56,8 @@ def predict(model: WSBM, statistic: Statistics, *, alpha: float = 0.05) -> Predi
 def cycle_power(contrast: Contrast, n: int, k: int, alpha: float) -> float:
     """The chance that a normal law with `cycle_moments` passes the two-sided critical value."""
     mean, deviation = cycle_moments(contrast, n, k)
-    distances = np.array([mean, -mean]) + special.ndtri(alpha / 2)
-    return float(special.ndtr(distances / max(deviation, 1e-100)).sum())
+    cut, spread = special.ndtri(alpha / 2), max(deviation, 1e-100)
+    return float(special.ndtr((cut + mean) / spread) + special.ndtr((cut - mean) / spread))
 
 
 def cycle_moments(contrast: Contrast, n: int, k: int) -> tuple[float, float]:
@@ -76,9 +80,11 @@ def cycle_moments(contrast: Contrast, n: int, k: int) -> tuple[float, float]:
 
 def checked_cycle(statistic: Any) -> Cycle:
     """The statistic, if theory predicts its power."""
+    if isinstance(statistic, type) or not callable(statistic):
+        raise ValueError(f"the statistic is {statistic!r}: give one such as gpunet.Cycle(k=3)")
     if not isinstance(statistic, Cycle):
         raise ValueError(
-            f"theory gives the power of a gpunet.Cycle, not of {statistic!r}: "
+            f"theory gives the power of cycle tests, not of {statistic!r}: "
             "simulate it with gpunet.power"
         )
     return statistic

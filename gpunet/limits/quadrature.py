@@ -8,9 +8,10 @@ import numpy as np
 from scipy import special
 from scipy.interpolate import PchipInterpolator
 
+from gpunet.aliases import Floats
 from gpunet.laws import Law
-from gpunet.laws.fitting import Floats
 from gpunet.laws.law import Continuous, Function
+from gpunet.limits.binning import running_sums
 from gpunet.limits.charts import REACH, Chart
 
 _CELLS, _MOST_CELLS, _MOST_ATOMS = 2**13, 2**17, 2**22
@@ -49,10 +50,10 @@ class Points:
         """The normalised law that the points stand for."""
         return Law.of_atoms(self.x, special.softmax(self.log_masses))
 
-    def split(self, thresholds: Floats, measure: Callable[["Points"], Floats]) -> Floats:
-        """The sums of `measure` up to each threshold and past it: (2, rows, thresholds)."""
-        passed = np.searchsorted(self.x, thresholds, side="right")
-        return _running_sums(measure(self))[..., passed]
+    def splitter(self, measure: Callable[["Points"], Floats]) -> Function:
+        """From thresholds to the sums of `measure` on their two sides: (2, rows, thresholds)."""
+        sums = running_sums(measure(self))
+        return lambda thresholds: sums[..., np.searchsorted(self.x, thresholds, side="right")]
 
 
 def on_atoms(tilt: Tilt, x: Floats, log_base: Floats) -> Points:
@@ -94,7 +95,7 @@ class Mesh(Points):
 
     def law(self) -> Law:
         """Interpolates the log odds of a smaller weight, which keeps the digits of both tails."""
-        below, above = _running_sums(_by_cell(special.softmax(self.log_masses)))
+        below, above = running_sums(_by_cell(special.softmax(self.log_masses)))
         inside = (below > 0) & (above > 0)
         odds, z = np.log(below[inside]) - np.log(above[inside]), self.edges[inside]
         rising = np.append(True, np.diff(odds) > 0)
@@ -115,15 +116,19 @@ class Mesh(Points):
         )
         return Law(np.empty(0), np.empty(0), (part,), (1.0,))
 
-    def split(self, thresholds: Floats, measure: Callable[[Points], Floats]) -> Floats:
-        z = self.chart.place(thresholds).clip(self.edges[0], self.edges[-1])
-        cell = np.searchsorted(self.edges[1:-1], z)
-        below, above = _running_sums(_by_cell(measure(self)))
-        left, right = (
-            _by_cell(measure(_gauss(self.chart, self.tilt, *ends)))
-            for ends in ((self.edges[cell], z), (z, self.edges[cell + 1]))
-        )
-        return np.array([below[:, cell] + left, above[:, cell + 1] + right])
+    def splitter(self, measure: Callable[[Points], Floats]) -> Function:
+        below, above = running_sums(_by_cell(measure(self)))
+
+        def between(left: Floats, right: Floats) -> Floats:
+            return _by_cell(measure(_gauss(self.chart, self.tilt, left, right)))
+
+        def split(thresholds: Floats) -> Floats:
+            z = self.chart.place(thresholds).clip(self.edges[0], self.edges[-1])
+            cell = np.searchsorted(self.edges[1:-1], z)
+            left, right = between(self.edges[cell], z), between(z, self.edges[cell + 1])
+            return np.array([below[:, cell] + left, above[:, cell + 1] + right])
+
+        return split
 
 
 def _tilted(chart: Chart, tilt: Tilt, z: Floats) -> tuple[Floats, Floats]:
@@ -164,7 +169,7 @@ def _refined(chart: Chart, tilt: Tilt, edges: Floats) -> Floats:
     left, width, share = edges[:-1], edges[1] - edges[0], 1.0
     while len(left) and len(edges) < _MOST_CELLS and share > 2.0**-32:
         values = integrands(left[:, None] + share * width * np.linspace(0, 1, 5))
-        rough = left[np.any(share * np.abs(np.diff(values, 4)[..., 0]) > allowed, axis=0)]
+        rough = left[np.any(share * np.abs(values @ [1, -4, 6, -4, 1]) > allowed, axis=0)]
         share /= 2
         middles = rough + share * width
         edges, left = np.union1d(edges, middles), np.append(rough, middles)
@@ -180,11 +185,5 @@ def _gauss(chart: Chart, tilt: Tilt, left: Floats, right: Floats) -> Points:
 
 
 def _by_cell(values: Floats) -> Floats:
-    return np.asarray(values.reshape(*values.shape[:-1], -1, len(_NODES)).sum(axis=-1))
-
-
-def _running_sums(values: Floats) -> Floats:
-    """The sums before each place on the last axis, and from it on, each added from its own end."""
-    before = np.cumulative_sum(values, axis=-1, include_initial=True)
-    after = np.cumulative_sum(values[..., ::-1], axis=-1, include_initial=True)
-    return np.array([before, after[..., ::-1]])
+    """Each cell's sum over its Gauss points."""
+    return np.asarray(values.reshape(*values.shape[:-1], -1, len(_NODES)) @ np.ones(len(_NODES)))

@@ -51,6 +51,8 @@ def best_threshold(
 def _alternative(
     source: Source, tau: ArrayLike | None, d: ArrayLike | None, shift: ArrayLike | None
 ) -> Perturbation | TwoLaws:
+    if hasattr(source, "support"):
+        raise ValueError("one law has no signal: give two, as gpunet.WSBM(n, within, between)")
     if not isinstance(source, Perturbation | WSBM):
         return perturbation(source, tau=tau, d=d, shift=shift)
     if not (tau is None and d is None and shift is None):

@@ -6,12 +6,15 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
+from gpunet.aliases import Floats
 from gpunet.laws import Law
-from gpunet.laws.fitting import Floats
+from gpunet.limits.binning import quantile_grid
 
-_TAILS = special.expit(-np.linspace(0, 22, 441))
+_CHANCES = special.expit(np.linspace(-22, 22, 221))
+# Each zoom narrows the grid 64 times, until rounding hides which threshold is best.
+_ZOOMS, _STEPS = 4, np.linspace(0, 1, 129)
 
 
 class BestThreshold(NamedTuple):
@@ -39,32 +42,28 @@ def binary_signal(difference: Floats, above: Floats, below: Floats) -> Floats:
     return np.asarray(difference**2 / np.where(variance > 0, variance, np.inf))
 
 
-def quantile_grid(laws: Sequence[Law], tails: Floats) -> Floats:
-    """The quantiles of the laws' continuous parts that leave out `tails` at either end."""
-    found = [f(tails) for law in laws for part in law.parts for f in (part.ppf, part.isf)]
-    grid: Floats = np.unique(np.concatenate([np.empty(0), *found]))
-    return grid[np.isfinite(grid)]
-
-
 def search(kept: Callable[[Floats], Floats], whole: float, laws: Sequence[Law]) -> BestThreshold:
-    """Maximise `kept`, the signal at each threshold, over the range of `laws`."""
-    atoms, grid = np.concatenate([law.atoms for law in laws]), quantile_grid(laws, _TAILS)
+    """Maximise `kept`, the signal at each threshold, over the range of `laws`.
+
+    A call of a SciPy law costs little more for hundreds of points than for one, so this zooms in
+    on a grid. That also finds a best threshold at a kink.
+    """
+    atoms, grid = np.concatenate([law.atoms for law in laws]), quantile_grid(laws, _CHANCES)
+    is_continuous = len(grid) > 0
     # Among continuous weights, a cut just below an atom differs from every other.
-    grid = np.unique([*atoms, *grid, *np.nextafter(atoms[: len(atoms) * len(grid)], -np.inf)])
-    values = kept(grid)
-    best = int(np.argmax(values))
-    threshold, signal = float(grid[best]), float(values[best])
+    below_atoms = np.nextafter(atoms, -np.inf) if is_continuous else atoms
+    grid = np.unique(np.concatenate([atoms, below_atoms, grid]))
+    threshold, signal = math.nan, 0.0
+    for zoom in range(1 + _ZOOMS * is_continuous):
+        values = kept(grid)
+        best = int(np.argmax(values))
+        if values[best] > signal * (1 + 1e-15):  # a gain within rounding leaves an atom the best
+            threshold, signal = float(grid[best]), float(values[best])
+        reach = 1 if zoom else 2  # at first, a neighbour may be the other law's same quantile
+        low, high = grid.take([best - reach, best + reach], mode="clip")
+        grid = low + (high - low) * _STEPS
     if not (whole > 0 and signal > 0):
         raise ValueError(
             "the two laws are the same, so no threshold is best: give an effect that is not zero"
         )
-    low, high = grid.take([best - 2, best + 2], mode="clip")
-    found = optimize.minimize_scalar(
-        lambda share: -kept(np.array([low + share * (high - low)]))[0] / signal,
-        bounds=(0, 1),
-        method="bounded",
-        options={"xatol": 1e-9},
-    )
-    if -found.fun > 1 + 1e-14:
-        threshold, signal = float(low + found.x * (high - low)), float(-found.fun * signal)
     return BestThreshold(threshold, whole / signal, signal)

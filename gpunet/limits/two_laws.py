@@ -11,24 +11,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
+from gpunet.aliases import Floats
 from gpunet.laws import Law
-from gpunet.laws.fitting import Floats
-from gpunet.limits.thresholds import (
-    BestThreshold,
-    binary_signal,
-    checked_threshold,
-    quantile_grid,
-    search,
-)
+from gpunet.limits.binning import Binned, finely_binned, running_sums, smoothly_binned
+from gpunet.limits.thresholds import BestThreshold, binary_signal, checked_threshold, search
 from gpunet.models.wsbm import WSBM
 from gpunet.statistics.features import Feature
 
-_BIN_TAILS = special.expit(-(np.linspace(0, 1, 3000) ** 2) * 24)
 # A variance that the outermost millionth of a law dominates is not one that a network shows.
 _FAR_OUT, _MOST_FROM_FAR_OUT = 1e-6, 0.5
 _ROUNDING = 1e-12
+# Two samples from one law take turns along the line, far more often than this.
 _MOST_INTERLEAVED = 10
 
 
@@ -47,11 +41,19 @@ class TwoLaws:
     within: Law
     between: Law
 
+    def __post_init__(self) -> None:
+        if self.n < 1:
+            raise ValueError(f"n is {self.n}: give a positive number of nodes")
+
     @classmethod
     def of(cls, model: Any) -> "TwoLaws":
         """The laws of a model, if it is the paper's."""
+        if isinstance(model, cls):
+            return model
         if not isinstance(model, WSBM):
-            raise ValueError(f"the model is {model!r}: give a gpunet.WSBM")
+            raise ValueError(
+                f"the model is a {type(model).__name__}: give a gpunet.WSBM(n, within, between)"
+            )
         even = model.proportions is None or model.proportions.tolist() == [0.5, 0.5]
         if not even or model.labels is not None or model.strengths is not None:
             raise ValueError(
@@ -84,7 +86,8 @@ class TwoLaws:
             (gap,), (above,), (below,) = self._sides(np.array([float(feature.threshold)]))
             spread = float(above * below) or math.inf
             return Contrast(float(gap) / math.sqrt(spread), float(gap * (below - above)) / spread)
-        x, pooled, delta = self._binned
+        is_smooth = feature.transform in (None, "rank", "log1p", "standardise")
+        x, pooled, delta = self._binned if is_smooth else self._finely_binned
         y = _under(pooled, feature, x)
         if np.ptp(y) == 0:
             return Contrast(0.0, 0.0)
@@ -96,18 +99,12 @@ class TwoLaws:
         return Contrast(mean if abs(mean) > _ROUNDING else 0.0, float(delta @ y**2))
 
     @functools.cached_property
-    def _binned(self) -> tuple[Floats, Floats, Floats]:
-        """Rising weights, with the masses of M and of δ there: atoms, and the middles of bins.
+    def _binned(self) -> Binned:
+        return smoothly_binned(self.within, self.between) or self._finely_binned
 
-        Both laws share the bins, so errors are in proportion to δ however small it is.
-        """
-        laws = self.within, self.between
-        atoms, edges = np.union1d(*(law.atoms for law in laws)), quantile_grid(laws, _BIN_TAILS)
-        x = np.append(atoms, edges[:-1] + np.diff(edges) / 2)
-        p, q = (_masses(law, atoms, edges) for law in laws)
-        held = np.flatnonzero(p + q > np.finfo(float).tiny)  # half of less can round to 0
-        order = held[np.argsort(x[held], kind="stable")]
-        return x[order], (p + q)[order] / 2, (p - q)[order] / 2
+    @functools.cached_property
+    def _finely_binned(self) -> Binned:
+        return finely_binned(self.within, self.between)
 
     def _sides(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """δ's mass above x, and M's above and not above."""
@@ -121,21 +118,16 @@ class TwoLaws:
 
 def _tails(law: Law, x: Floats) -> tuple[Floats, Floats]:
     """The chances of a weight up to x, and above it."""
-    passed = np.searchsorted(law.atoms, x, side="right")
-    below = np.append(0, np.cumsum(law.masses))[passed]
-    above = np.append(np.cumsum(law.masses[::-1])[::-1], 0)[passed]
+    below = above = np.zeros(len(x))
+    if len(law.atoms):
+        below, above = running_sums(law.masses)[:, np.searchsorted(law.atoms, x, side="right")]
     for part, share in zip(law.parts, law.shares, strict=True):
-        below, above = below + share * part.cdf(x), above + share * part.sf(x)
+        lower = part.cdf(x)
+        upper = 1 - lower
+        if (far := upper < 1e-3).any():  # where that has lost digits
+            upper[far] = part.sf(x[far])
+        below, above = below + share * lower, above + share * upper
     return below, above
-
-
-def _masses(law: Law, atoms: Floats, edges: Floats) -> Floats:
-    """The law's mass on each of `atoms`, then its continuous mass between `edges`."""
-    on_atoms, passed = np.zeros(len(atoms)), np.zeros(len(edges))
-    on_atoms[np.searchsorted(atoms, law.atoms)] = law.masses
-    for part, share in zip(law.parts, law.shares, strict=True):
-        passed += share * np.concatenate([[0], part.cdf(edges[1:-1]), [1]])
-    return np.append(on_atoms, np.diff(passed).clip(0))
 
 
 def _under(masses: Floats, feature: Feature, x: Floats) -> Floats:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from matplotlib.axes import Axes
 
+from gpunet.aliases import Floats
 from gpunet.inference.power import asymptotic_cuts, simulated_cuts
-from gpunet.laws.fitting import Floats
 from gpunet.models.families import PAPER_MOMENTS
 from gpunet.models.wsbm import WSBM
 from gpunet.reproduce.drawing import GUIDE, about_intervals, legend, panels, rates

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from matplotlib.figure import Figure
 
+from gpunet.aliases import Floats
 from gpunet.inference.power import Cuts, rejection_rate
-from gpunet.laws.fitting import Floats
 from gpunet.network import Network
 from gpunet_backends import Backend
 

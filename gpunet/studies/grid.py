@@ -6,7 +6,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from gpunet.studies.formulas import names_in, parse_formula, unknown
+from gpunet.formulas import names_in, parse_formula
+from gpunet.text import unknown
 
 Cell: TypeAlias = dict[str, Any]
 """The value that a cell gives each variable of the grid, as it was written."""

@@ -2,16 +2,18 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
 
+from gpunet.aliases import Floats
+from gpunet.balancing.statistics import BalancedStrength, ModifiedStrength, PlainStrength
 from gpunet.ensembles import simulated_values
+from gpunet.formulas import WEIGHT_STATISTICS
 from gpunet.inference.power import (
-    Floats,
     Method,
     asymptotic_cuts,
     check_levels,
@@ -25,8 +27,13 @@ from gpunet.plans import Plan
 from gpunet.seeds import Purpose
 from gpunet.simulation import Precision, checked_precision
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
-from gpunet.studies.formulas import PAIR_STATISTICS, WEIGHT_STATISTICS
 from gpunet_backends import get_backend
+
+_PAIR_STATISTICS = {
+    "strength": PlainStrength,
+    "balanced_strength": BalancedStrength,
+    "modified_strength": ModifiedStrength,
+}
 
 
 def _with_intervals(*names: str) -> tuple[str, ...]:
@@ -41,7 +48,7 @@ class Kind(ABC):
     precision: Precision = "fast"
     confidence: float = 0.95
 
-    known_statistics: ClassVar[Mapping[str, str]]
+    known_statistics: ClassVar[Mapping[str, Callable[..., Any]]]
     keys: ClassVar[tuple[str, ...]]
     """What may describe a model."""
     columns: ClassVar[tuple[str, ...]]
@@ -173,7 +180,7 @@ class Power(Kind):
 class Estimation(Kind):
     """Alignment strengths of correlated pairs, as estimators of the total correlation."""
 
-    known_statistics = PAIR_STATISTICS
+    known_statistics = _PAIR_STATISTICS
     keys = ("p", "rho", "nodes", "pairs", "directed", "bipartite")
     columns = ("total_correlation", *_with_intervals("bias", "variance", "mse"))
     setup_seconds = 0.0004

@@ -8,8 +8,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gpunet.studies.formulas import unknown
 from gpunet.studies.grid import label
+from gpunet.text import unknown
 
 _MOST_PANELS = 64
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from gpunet.inference.power import Floats
+from gpunet.aliases import Floats
 from gpunet.network import csv_text
 from gpunet.studies import files
 from gpunet.studies.chunks import Stored, stored_values

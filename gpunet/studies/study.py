@@ -13,11 +13,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from gpunet.formulas import parse_statistic
 from gpunet.plans import Plan, replicate_range
 from gpunet.seeds import Purpose, as_seed
 from gpunet.studies import grid
-from gpunet.studies.formulas import parse_statistic, unknown
 from gpunet.studies.kinds import KINDS
+from gpunet.text import unknown
 from gpunet_backends import Backend
 from gpunet_backends.portable.philox import philox
 

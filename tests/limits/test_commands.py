@@ -47,6 +47,14 @@ def test_the_three_ways_to_plan_agree(command):
     assert nodes["simulated"]["power"] == pytest.approx(0.8, abs=0.1)
 
 
+def test_theory_covers_more_nodes_than_can_be_simulated(command):
+    laws = "limits", "--within", "norm(0.01)", "--between", "norm()"
+    (plan,) = command(*laws, "--power", 0.8)["plans"]
+    assert plan["n"] > 100_000
+    (test,) = command(*laws, "-n", plan["n"], "--statistic", "Cycle")["tests"]
+    assert test["power"] == pytest.approx(0.8, abs=1e-4)
+
+
 def test_limits_of_equal_laws_and_of_heavy_tails(command):
     same = command("limits", "--within", "norm()", "--between", "norm()", "--n", 50)
     assert (same["signal_to_noise"], same["nodes_at_limit"]) == (0, None)
@@ -82,9 +90,14 @@ def test_the_threshold_as_printed_keeps_the_signal(command, capsys, within, betw
         ("limits", "give either a family"),
         ("limits --within norm()", "both --within and --between"),
         ("limits gamma --tau 1 -1 --d 1 0", "must lie in (0, inf)"),
-        ("limits exponential --tau 1 --d 1 --power 0.8", "give --n"),
-        ("limits --within norm(effect) --between norm()", "give --n and --power"),
+        ("limits exponential --tau 1 --d 1 --power 0.8", "give -n"),
+        ("limits --within norm(effect) --between norm()", "give -n and --power"),
         ("limits --within norm(1/n) --between norm()", "'n' has no value"),
+        ("limits --within norm --between norm()", "give a law its brackets"),
+        ("limits --within 3.2 --between norm()", "'3.2' is not a law"),
+        ("limits --within gamma(-1) --between norm()", "out of range"),
+        ("limits --within norm(1) --between norm() -n 0", "positive number of nodes"),
+        ("limits normal --tau 1 --d 1", "2 finite numbers, for θ₁ = μ/σ² and θ₂"),
         ("reproduce --replicates 3", "give from 20"),
         ("reproduce --only table-1", "name it with --birds"),
     ],

@@ -197,7 +197,7 @@ def test_the_boundary_is_where_the_ratio_is_1():
         (ExponentialFamily(np.log, stats.norm()), {"tau": 0, "shift": 1}, "is defined"),
         ("poisson", {"tau": 800, "d": 1}, r"must lie in \(-30, 20\)"),
         ("normal", {"tau": 1, "d": 1}, "takes 2 finite numbers"),
-        ("exponential", {"d": 1}, "tau is None"),
+        ("exponential", {"d": 1}, "tau is missing.*for the rate θ"),
         ("exponential", {"tau": 1, "d": math.nan}, "one finite number"),
         ("exponential", {"tau": 1}, "either as d"),
         ("bernoulli", {"tau": 0, "d": 1}, "give the effect as shift"),

@@ -22,13 +22,28 @@ def test_signal_of_two_laws_equals_its_integral():
     integral, _ = integrate.quad(
         lambda x: (p.pdf(x) - q.pdf(x)) ** 2 / (p.pdf(x) + q.pdf(x)), 0, 200
     )
-    assert limits.signal_to_noise(gn.WSBM(50, p, q)) == pytest.approx(25 * integral, rel=1e-4)
+    assert limits.signal_to_noise(gn.WSBM(50, p, q)) == pytest.approx(25 * integral, rel=1e-7)
 
     binary = gn.WSBM(100, stats.bernoulli(0.3), stats.bernoulli(0.2))
     assert limits.signal_to_noise(binary) == pytest.approx(100 * 0.05**2 / (0.25 * 0.75))
     inflated = gn.WSBM(100, laws.zero_inflated(p, 0.7), laws.zero_inflated(p, 0.8))
     assert limits.signal_to_noise(inflated) == pytest.approx(limits.signal_to_noise(binary))
     assert limits.best_threshold(inflated)[:2] == pytest.approx((0, 1), abs=1e-9)
+
+
+@given(st.floats(0.05, 20), st.floats(1.001, 2), st.floats(1e-3, 1e3))
+def test_contrasts_equal_scipys_moments_with_or_without_a_pole(shape, ratio, scale):
+    p, q = stats.gamma(ratio * shape, scale=scale), stats.gamma(shape, scale=scale)
+    gap = (p.mean() - q.mean()) / 2
+    expected = 100 * gap**2 / ((p.var() + q.var()) / 2 + gap**2)
+    assert limits.predict(gn.WSBM(100, p, q)).signal_to_noise == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_density_that_jumps_is_not_taken_for_smooth():
+    masses = np.array([[1, 5, 2, 6, 1], [2, 4, 3, 5, 1]]) / 15
+    p, q = (stats.rv_histogram((row, np.arange(6.0)), density=False)() for row in masses)
+    expected = 50 * np.sum(np.diff(masses, axis=0) ** 2 / masses.sum(axis=0))
+    assert limits.signal_to_noise(gn.WSBM(100, p, q)) == pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize("mean", [0.1, 1, 2, 2.5, 3, 7, 40])
@@ -184,5 +199,11 @@ def test_plans_that_cannot_be_made():
         limits.effect_for_power(lambda _: gn.WSBM(99, *map(stats.bernoulli, (0.1, 0.9))), Cycle())
     with pytest.raises(ValueError, match=r"simulate it with gpunet\.power"):
         limits.predict(normal_shift(0.1), gn.Spectral())
+    with pytest.raises(ValueError, match=r"the statistic is 0\.8"):
+        limits.nodes_for_power(stats.norm(0), stats.norm(1), 0.8)
+    with pytest.raises(ValueError, match="give a function of the effect"):
+        limits.effect_for_power(normal_shift(0.1))
+    with pytest.raises(ValueError, match="one law has no signal"):
+        limits.signal_to_noise(stats.norm())
     with pytest.raises(ValueError, match="two equally likely communities"):
         limits.predict(gn.WSBM(9, stats.norm(), stats.norm(1), proportions=(0.2, 0.8)), Cycle())

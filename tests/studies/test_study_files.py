@@ -4,11 +4,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import gpunet as gn
 from gpunet.cli import main
-from gpunet.studies.formulas import parse_formula, parse_law, parse_statistic
 from gpunet.studies.study import read_study
 from gpunet_backends import get_backend
 from gpunet_backends.portable.philox import Stream, random_words
@@ -22,47 +20,6 @@ def changed(study, changes):
         table = study[tables[0]] if tables else study
         table.pop(key) if value is None else table.update({key: value})
     return study
-
-
-def test_formulas_mean_what_they_do_in_python():
-    assert parse_formula("-2**2 + 6 / 4 * sqrt(n) - log(exp(1))", {"n": 5}.get) == pytest.approx(
-        -(2**2) + 6 / 4 * math.sqrt(5) - 1
-    )
-    assert parse_formula("2 * repeat([1, 2], [2, 1])").tolist() == [2, 2, 4]
-    assert parse_statistic(" Cycle(4, moments=[1, 2], transform=rank)") == gn.Cycle(
-        4, moments=(1, 2), transform="rank"
-    )
-    assert parse_statistic("Spectral") == gn.Spectral()
-    law = parse_law("zero_inflated(mixture([poisson(3), empirical([7])], [0.5, 0.5]), zeros=0.2)")
-    assert law.masses[0] == pytest.approx(0.2 + 0.4 * stats.poisson.pmf(0, 3))
-    assert law.masses @ law.atoms == pytest.approx(0.4 * 3 + 0.4 * 7)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("open('made', 'w')", "unknown law or function 'open'"),
-        ("stats.norm(0)", "no module name"),
-        ("[x for x in (1, 2)]", "not allowed"),
-        ("9**9**9**9", "overflow"),
-        ("1/0", "divide by zero"),
-        ("linspace(0, 1, 10**12)", "too long"),
-        ("repeat([1, 2], 10**12)", "too long"),
-        ("gama(2)", "did you mean 'gamma'"),
-        ("gamma(2, scal=1)", "unexpected keyword argument 'scal'"),
-        ("gamma(-1)", "out of range"),
-        ("norm", "with its brackets"),
-        ("norm(", "cannot read"),
-        ("-" * 10**5 + "1", "cannot read"),
-        ("1" + "+1" * 200, "over 100 operations"),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_text_is_never_run(text, message, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    with pytest.raises(ValueError, match=message):
-        parse_law(text)
-    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(
