@@ -1,16 +1,19 @@
-"""Enumeration, exact moments, simulation and alignment, each beside its peer.
+"""Correlated graphs: alignment, balancing, exact moments and simulation, each beside its peer.
 
-python benchmarks/alignment.py numpy    # against NumPy
+python benchmarks/alignment.py numpy    # against NumPy and SciPy
 python benchmarks/alignment.py cupy     # against jax.jit; set XLA_PYTHON_CLIENT_PREALLOCATE=false
 """
 
 import argparse
-import itertools
 import math
-import time
+from functools import partial
 
+import alignment_peers as peers
 import numpy as np
+from hardware import floor
 from scipy import sparse
+from scipy.spatial.distance import squareform
+from timing import elapsed, report, table, warm
 
 import gpunet as gn
 from gpunet import balancing
@@ -18,176 +21,177 @@ from gpunet import balancing
 STRENGTHS = [balancing.strength, balancing.balanced_strength, balancing.modified_strength]
 
 
-def timed(work, repeats=3):
-    """The best time after a first run, which compiles, and the result."""
-    result, times = work(), []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+def compare(work, ours, peer, name="NumPy", *, same=None, rtol=1e-9, least=0):
+    """Report two functions. `same` takes both results to two values that must agree."""
+    np.testing.assert_allclose(*(same or (lambda *both: both))(ours(), peer()), rtol=rtol)
+    report(work, warm(ours, budget=0.2), {name: warm(peer, budget=0.2)}, floor=least)
 
 
-def report(name, items, ours, peer=None):
-    line = f"{name:<42}{ours:>10.4g} s{items / ours:>11.3g}/s"
-    print(
-        line + (f"   peer {peer:.3g}/s, ratio {items / ours / peer:.1f}" if peer else ""),
-        flush=True,
-    )
+def same_mean(moments, theirs):
+    return moments.mean, theirs[0]
 
 
-def random_model(pairs):
-    return gn.CorrelatedBernoulli(*np.random.default_rng(0).random((2, pairs)))
+def random_models(pairs, count=1):
+    return [gn.CorrelatedBernoulli(*v) for v in np.random.default_rng(0).random((count, 2, pairs))]
 
 
-def strength(x, y, pairs, xp=np):
-    first, second, apart = (1.0 * xp.bitwise_count(word) for word in (x, y, x ^ y))
-    by_chance = first * (pairs - second) + second * (pairs - first)
-    return xp.where(by_chance == 0, 0.0, 1 - pairs * apart / xp.maximum(by_chance, 1))
+def leading(x, y):
+    """A plain function of the edge vectors that is not one of their counts."""
+    return (x[..., :-1] * y[..., 1:]).sum(axis=-1)
 
 
-def triangles(x, y, pairs, xp=np):
-    """The common triangles among the first `pairs` pairs of seven nodes."""
-    order = [(i, j) for j in range(7) for i in range(j)]
-    masks = [
-        sum(1 << order.index(pair) for pair in itertools.combinations(triple, 2))
-        for triple in itertools.combinations(range(7), 3)
-    ]
-    both = x & y
-    return sum((both & mask == mask for mask in masks if mask < 2**pairs), both & 0)
-
-
-def peer_enumeration(model, statistic, xp, jit, chunk_pairs):
-    """Chunks share the points of the first pairs, whose words and probabilities are made once."""
-    low, high = chunk_pairs, model.pairs - chunk_pairs
-
-    def points(some, count):
-        words = np.indices((2**count, 2**count), np.int32).reshape(2, -1)
-        tables = np.stack(np.broadcast_arrays(1 - model.p, model.p), axis=1)[some]
-        chances = np.ones((1, 1))
-        for table, rho in zip(tables, model.rho[some], strict=True):
-            chances = np.kron(rho * np.diag(table) + (1 - rho) * np.outer(table, table), chances)
-        return *words, chances.ravel()
-
-    inner, outer = [xp.asarray(v) for v in points(slice(low), low)], points(slice(low, None), high)
-
-    @jit
-    def chunk(x, y, chances, high_x, high_y):
-        values = statistic(x | high_x << low, y | high_y << low, model.pairs, xp)
-        weighed = chances * values
-        return xp.stack([weighed.sum(), (weighed * values).sum()])
-
-    def run():
-        sums = [chunk(*inner, x, y) for x, y in zip(*outer[:2], strict=True)]
-        return outer[2] @ np.array(sums)[:, 0]
-
-    return run
-
-
-def enumeration(backend):
-    xp, jit = np, lambda function: function
-    if backend == "cupy":
-        import jax
-
-        xp, jit = jax.numpy, jax.jit
-    for statistic in (strength, triangles):
-        compiled = balancing.on_bits(statistic)
-        for pairs in (13, 15) if backend == "numpy" else (13, 16, 21):
-            model = random_model(pairs)
-
-            def ours(model=model, compiled=compiled):
-                return balancing.exact_moments(model, compiled, backend=backend).mean
-
-            peer = None
-            if pairs == 21:  # too long to repeat, or to wait for the peer
-                start = time.perf_counter()
-                mean, seconds = ours(), time.perf_counter() - start
-            else:
-                seconds, mean = timed(ours)
-                run = peer_enumeration(model, statistic, xp, jit, 7 if xp is np else 13)
-                peer_seconds, peer_mean = timed(run, 1 if xp is np else 3)
-                np.testing.assert_allclose(mean, peer_mean, rtol=1e-10)
-                peer = 4**pairs / peer_seconds
-            if statistic is strength:
-                np.testing.assert_allclose(mean, balancing.exact_moments(model, STRENGTHS[0]).mean)
-            report(f"enumerate {statistic.__name__}, N = {pairs}", 4**pairs, seconds, peer)
-
-
-def counts(backend):
-    for pairs in (4950, 19900):
-        model = random_model(pairs)
-        seconds, _ = timed(
-            lambda m=model: balancing.exact_moments(m, STRENGTHS, backend=backend), 1
-        )
-        report(f"exact moments of 3 strengths, N = {pairs}", 1, seconds)
-
-
-def peer_strengths(xp, uniform, cuts):
-    """One draw for each pair. The balanced strength is a short series, which favours the peer."""
-    pairs = cuts.shape[1]
-    if xp is np:
-        both, first, either = (1.0 * (uniform < cut).sum(axis=1, dtype=np.int32) for cut in cuts)
-    else:  # one sum of three 21-bit fields, which XLA fuses with the draw
-        packed = sum(xp.where(uniform < cut, 1 << 21 * k, 0) for k, cut in enumerate(cuts))
-        packed = packed.sum(axis=1)
-        both, first, either = (1.0 * (packed >> 21 * k & 2**21 - 1) for k in range(3))
-    apart, mean = either - both, (both + either) / 2
-    spread = mean * (pairs - mean)
-    gaps = (first - mean) ** 2, apart / 4 * (1 - apart / 2 / spread), apart / 4
-    return xp.stack([1 - apart * pairs / 2 / (spread + gap) for gap in gaps], axis=1)
-
-
-def peer_simulation(backend, model):
-    """A function that simulates some pairs, and how many."""
-    both = model.p**2 + model.rho * model.p * (1 - model.p)
-    cuts = np.stack([both, model.p, 2 * model.p - both]).astype(np.float32)
-    if backend == "numpy":
-        rng, batch = np.random.default_rng(0), max(1, 2**18 // model.pairs)
-
-        def draw(_):
-            return peer_strengths(np, rng.random((batch, model.pairs), np.float32), cuts)
-
-        batches = 400
-    else:
-        import jax
-
-        batch, batches = 2**31 // model.pairs, 10
-
-        @jax.jit
-        def draw(seed):
-            uniform = jax.random.uniform(jax.random.key(seed), (batch, model.pairs), np.float32)
-            return peer_strengths(jax.numpy, uniform, jax.numpy.asarray(cuts))
-
-    return lambda: np.concatenate([draw(seed) for seed in range(batches)]), batch * batches
-
-
-def simulation(backend):
-    for nodes in (100, 1000):
-        model = random_model(math.comb(nodes, 2))
-        count = int((2e9 if backend == "numpy" else 2e11) / model.pairs)
-        seconds, values = timed(
-            lambda m=model, r=count: gn.simulate(m, STRENGTHS, r, backend=backend)
-        )
-        run, peer_count = peer_simulation(backend, model)
-        peer_seconds, peer_values = timed(run)
-        np.testing.assert_allclose(values.mean(axis=0), peer_values.mean(axis=0), atol=1e-3)
-        report(f"simulate 3 strengths, n = {nodes}", count, seconds, peer_count / peer_seconds)
+def sparse_graphs(nodes, edges):
+    """Two graphs that share half of their edges."""
+    ends = np.random.default_rng(0).integers(nodes, size=(2, edges * 3 // 2), dtype=np.int32)
+    ends[1] = (ends[0] + 1 + ends[1] % (nodes - 1)) % nodes
+    parts = ends[:, :edges], ends[:, -edges:]
+    halves = (sparse.csr_array((np.ones(edges), tuple(part)), (nodes, nodes)) for part in parts)
+    return [half + half.T for half in halves]
 
 
 def alignment(backend):
-    nodes, edges = 10**6, 10**7
-    ends = np.random.default_rng(0).integers(nodes, size=(2, edges * 3 // 2), dtype=np.int32)
-    arcs = (
-        sparse.csr_array((np.ones(edges), tuple(ends[:, part])), shape=(nodes, nodes))
-        for part in (slice(edges), slice(-edges, None))
+    def row(work, graphs, relabellings):
+        compare(
+            f"`alignment_strength`, {work}, {relabellings or 'no'} relabellings",
+            partial(
+                gn.alignment_strength, *graphs, n_resamples=relabellings or None, backend=backend
+            ),
+            partial(peers.alignment, *graphs, relabellings),
+            "SciPy" if sparse.issparse(graphs[0]) else "NumPy",
+            same=lambda ours, theirs: (ours.plain, theirs[0]),
+        )
+
+    for n in 30, 145, 700:
+        vectors = gn.CorrelatedBernoulli(0.2, 0.5, nodes=n).sample(rng=0)
+        row(f"n={n}", [squareform(v) for v in vectors], 999)
+    row("10⁴ nodes and 10⁵ edges", sparse_graphs(10**4, 10**5), 999)
+    row("10⁶ nodes and 10⁷ edges", sparse_graphs(10**6, 10**7), 0)
+
+
+def edge_vectors(backend):
+    home = gn.get_backend(backend)
+    for count, pairs, dtype in (None, 4950, "int32"), (None, 10**7, "bool"), (3000, 4950, "int32"):
+        vectors = gn.CorrelatedBernoulli(0.2, 0.5, pairs=pairs).sample(count, rng=0)
+        x, y = (home.asarray(v.astype(dtype)) for v in vectors)
+        label, least = f"{count or 1:,} × {pairs:,} {dtype}", floor(backend, traffic=2 * x.nbytes)
+        compare(
+            f"`strength`, {label}",
+            lambda x=x, y=y: home.to_host(balancing.strength(x, y)),
+            lambda x=x, y=y: home.to_host(peers.strength_of_vectors(x, y, home.xp)),
+            "NumPy" if backend == "numpy" else "CuPy",
+            least=least,
+        )
+        if backend == "numpy" and dtype == "int32":
+            both = (partial(module.balanced_strength, x, y) for module in (balancing, peers))
+            compare(f"`balanced_strength`, {label}", *both, least=least)
+
+
+def balance(backend):
+    x = np.arange(40, dtype=np.int32) % 3 // 2
+    forms = [
+        ("a plain function", 16, leading, partial(peers.class_mean_of_vectors, leading)),
+        ("`on_bits`", 16, *(on_bits := _on_bits(peers.strength_of_words))),
+        ("`on_bits`", 24, *on_bits),
+    ]
+    for form, size, statistic, peer in forms:
+        y = x ^ (np.arange(40) < size)
+        ours = partial(balancing.balance(statistic), x, y)
+        compare(f"`balance`, {form}, Δ={size}", ours, partial(peer, x, y))
+
+
+def _on_bits(function):
+    return balancing.on_bits(function), partial(peers.class_mean_of_words, function)
+
+
+def estimators(backend):
+    def common(x, y, pairs, xp=np):
+        return 1.0 * xp.bitwise_count(x & y) / (1 + xp.bitwise_count(x | y))
+
+    def agreements(x, y):
+        return (x == y).sum(axis=-1)
+
+    for form, pairs, statistic, of_words in [
+        ("a plain function", 10, agreements, peers.on_unpacked(agreements)),
+        ("`on_bits`", 12, balancing.on_bits(common), common),
+    ]:
+        ours = partial(balancing.is_balanced, statistic, pairs)
+        compare(
+            f"`is_balanced`, {form}, N={pairs}", ours, partial(peers.is_balanced, of_words, pairs)
+        )
+    variance = partial(np.var, axis=-1)
+    for pairs in 8, 13:
+        compare(
+            f"`umvue`, N={pairs}",
+            partial(balancing.umvue, variance, pairs, vectorized=True),
+            partial(peers.umvue, variance, pairs),
+            same=lambda ours, theirs: (1 + ours.values, 1 + theirs),
+        )
+
+
+def counts(backend):
+    for pairs, count in (6, 3000), (45, 1), (4950, 1):
+        models = random_models(pairs, count)
+        compare(
+            f"`exact_moments` by counts, N={pairs:,}, {count:,} model{'s' * (count > 1)}",
+            partial(balancing.exact_moments, models, STRENGTHS[2], backend=backend),
+            partial(peers.modified_moments, models),
+            same=same_mean,
+        )
+    all_three = partial(balancing.exact_moments, models, STRENGTHS, backend=backend)
+    report("The same, of all three strengths", warm(all_three, budget=0.2))
+
+
+def enumeration(backend):
+    options, name, sizes, largest = {}, "NumPy", (9, 13), 15
+    if backend == "cupy":
+        import jax
+
+        options, name, sizes, largest = {"xp": jax.numpy, "jit": jax.jit}, "`jax.jit`", (13, 16), 21
+    forms = {"the strength": peers.strength_of_words, "triangles": peers.triangles_of_words}
+    for form, function in forms.items():
+        for pairs in *sizes, largest:
+            (model,), work = random_models(pairs), f"Enumerating {form}, N={pairs}"
+            statistic = balancing.on_bits(function)
+            ours = partial(balancing.exact_moments, model, statistic, backend=backend)
+            if pairs == largest:  # too long to repeat, or to wait for the peer
+                report(work, elapsed(ours))
+            else:
+                compare(
+                    work, ours, peers.enumeration(model, function, **options), name, same=same_mean
+                )
+    if backend == "numpy":
+        (model,) = random_models(10)
+        ours = partial(balancing.exact_moments, model, leading)
+        peer = peers.enumeration(model, peers.on_unpacked(leading))
+        compare("Enumerating a plain function, N=10", ours, peer, same=same_mean)
+
+
+def simulation(backend):
+    many = 2**26 if backend == "numpy" else 2**36
+    for n, count in (13, 500), (100, 500), (100, many // 4950), (1000, many // 499_500):
+        (model,) = random_models(math.comb(n, 2))
+        compare(
+            f"`simulate`, three strengths, n={n:,}, {count:,} a call",
+            partial(gn.simulate, model, STRENGTHS, count, rng=0, backend=backend),
+            partial(peers.simulation(backend, model), count),
+            "NumPy" if backend == "numpy" else "`jax.jit`",
+            same=lambda *both: (values.mean(axis=0) for values in both),
+            rtol=0.05,
+        )
+    (model,) = random_models(4950)
+    compare(
+        "`sample`, n=100, 2,000 a call",
+        partial(model.sample, 2000, rng=0, backend=backend),
+        partial(peers.sample, model, 2000),
+        same=lambda *both: ((x & y).mean() for x, y in both),
+        rtol=0.05,
+        least=floor("numpy", traffic=8 * 2000 * 4950),
     )
-    g, h = (matrix + matrix.T for matrix in arcs)
-    seconds, _ = timed(lambda: gn.alignment_strength(g, h, backend=backend), 1)
-    report("align 1e6 nodes and 1e7 edges", edges, seconds)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (simulation, counts, alignment, enumeration)}
+def main():
+    on_gpu = [alignment, edge_vectors, counts, enumeration, simulation]
+    parts = {part.__name__: part for part in [*on_gpu, balance, estimators]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backend", choices=["numpy", "cupy"])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -196,6 +200,11 @@ if __name__ == "__main__":
         import jax
 
         jax.config.update("jax_enable_x64", True)
-    print(gn.get_backend(args.backend).describe())
-    for name in args.only:
-        parts[name](args.backend)
+    table(f"Correlated graphs: {gn.get_backend(args.backend).describe()}")
+    for part in map(parts.get, args.only):
+        if args.backend == "numpy" or part in on_gpu:
+            part(args.backend)
+
+
+if __name__ == "__main__":
+    main()
