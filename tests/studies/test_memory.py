@@ -6,7 +6,7 @@ from scipy import stats
 
 import gpunet as gn
 from gpunet.plans import Plan
-from gpunet_backends.memory import require_memory
+from gpunet_backends.memory import host_free_bytes, require_memory
 
 
 @pytest.fixture
@@ -47,6 +47,39 @@ def test_so_does_a_study(pairs, backend_name, batches, tmp_path):
     sizes = batches()
     assert gn.studies.run(pairs, tmp_path / "b", backend=backend_name).table == expected
     assert sum(sizes) == 4 * 300
+
+
+MB = 10**6
+VERSION_1 = {
+    "memory.limit_in_bytes": 100 * MB,
+    "memory.usage_in_bytes": 90 * MB,
+    "memory.stat": f"active_file 1\ntotal_active_file {5 * MB}\ntotal_inactive_file {25 * MB}",
+}
+VERSION_2 = {
+    "memory.max": 100 * MB,
+    "memory.current": 90 * MB,
+    "memory.stat": f"anon {60 * MB}\nactive_file {5 * MB}\ninactive_file {25 * MB}",
+}
+
+
+@pytest.mark.parametrize(
+    ("listing", "groups"),
+    [
+        ("0::/", {"": VERSION_2}),  # a container
+        ("5:cpu:/\n4:memory:/docker/abc", {"memory": VERSION_1}),  # one that sees only its own
+        ("0::/job_7/step", {"job_7": VERSION_2, "job_7/step": VERSION_2 | {"memory.max": "max"}}),
+        ("0::/pod/a", {"pod": VERSION_2, "pod/a": VERSION_2 | {"memory.current": 31 * MB}}),
+    ],
+)
+def test_free_memory_is_what_the_tightest_control_group_leaves(listing, groups, tmp_path):
+    files = {"proc/self/cgroup": listing}
+    for group, own in groups.items():
+        files |= {f"sys/fs/cgroup/{group}/{name}": value for name, value in own.items()}
+    for name, value in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{value}\n")
+    assert host_free_bytes(tmp_path) == 40 * MB
+    assert host_free_bytes(tmp_path / "not Linux") > 100 * MB
 
 
 def test_a_refusal_still_reaches_the_user(backend):
