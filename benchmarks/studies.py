@@ -1,16 +1,22 @@
-"""Time studies: their cost beside bare `simulate` calls, Dask's speed-up, and a chunk's cost.
+"""Time studies beside the NumPy loop that a user would write, and find what running one costs.
 
-Run ``python benchmarks/studies.py``, on a machine with at least two idle cores.
+python benchmarks/studies.py [peers] [overhead] [scaling] [chunk_cost]
+
+Only the first table has peers. The others compare gpunet with itself, and need two idle cores.
 """
 
-import argparse
 import itertools
+import math
 import os
+import sys
 import tempfile
 import time
+from unittest import mock
 
 import numpy as np
 from scipy import stats
+from threadpoolctl import threadpool_limits
+from timing import elapsed, report, table, warm
 
 import gpunet as gn
 from gpunet import balancing
@@ -20,101 +26,146 @@ from gpunet.studies.schedule import Piece
 from gpunet.studies.study import read_study
 
 SIZES, STEPS = range(20, 60), np.linspace(0.01, 0.25, 25).tolist()
+STRENGTHS = ["strength", "balanced_strength", "modified_strength"]
+P = 0.3
 
 
-def wsbm_study(replicates, sizes=SIZES, steps=STEPS):
+def one_thread():
+    return mock.patch.dict(os.environ, GPUNET_THREADS="1")
+
+
+def run(statistics, model, grid, replicates, **options):
+    study = {"seed": 0, "replicates": replicates, "statistics": statistics}
+    with tempfile.TemporaryDirectory() as out:
+        return gn.studies.run(
+            study | {"model": model, "grid": grid}, out, backend="numpy", **options
+        )
+
+
+def wsbm_study(sizes, shifts, replicates, **options):
     model = {"kind": "wsbm", "within": "norm(shift)", "between": "norm(-shift)"}
-    grid = {"n": sizes, "shift": steps}
-    return {
-        "seed": 0,
-        "replicates": replicates,
-        "statistics": ["Cycle"],
-        "model": model,
-        "grid": grid,
-    }
+    return run(["Cycle"], model, {"n": sizes, "shift": shifts}, replicates, **options)
 
 
-def wsbm_bare(replicates, backend):
-    for seed, (n, shift) in enumerate(itertools.product(SIZES, STEPS)):
+def wsbm_bare(sizes, shifts, replicates):
+    for seed, (n, shift) in enumerate(itertools.product(sizes, shifts)):
         model = gn.WSBM(n, stats.norm(shift), stats.norm(-shift))
         for at, source in enumerate([model, model.pooled, model.pooled]):
-            gn.simulate(source, gn.Cycle(), replicates, rng=3 * seed + at, backend=backend)
+            gn.simulate(source, gn.Cycle(), replicates, rng=3 * seed + at, backend="numpy")
 
 
-def pairs_study(replicates):
-    model, grid = {"kind": "correlated", "p": 0.3}, {"nodes": SIZES, "rho": STEPS}
-    statistics = ["strength", "balanced_strength", "modified_strength"]
-    return {
-        "seed": 0,
-        "replicates": replicates,
-        "statistics": statistics,
-        "model": model,
-        "grid": grid,
-    }
+def wsbm_loop(sizes, shifts, replicates):
+    """Each cell's power and size, with a stack of networks at a time."""
+    rng, rows = np.random.default_rng(0), []
+
+    def triangles(n, shift, has_communities):
+        (i, j), values = np.triu_indices(n, 1), []
+        for batch in np.array_split(range(replicates), -(-replicates * n * n // 2**16)):
+            if has_communities:
+                labels = 2 * rng.integers(2, size=(len(batch), n)) - 1
+                signs = labels[:, i] * labels[:, j]
+            else:
+                signs = 2 * rng.integers(2, size=(len(batch), len(i))) - 1
+            x, b = rng.standard_normal(signs.shape) + shift * signs, np.zeros((len(batch), n, n))
+            b[:, i, j] = (x - x.mean(1, keepdims=True)) / x.std(1, keepdims=True)
+            values.append(np.einsum("rij,rij->r", b @ b, b))
+        return abs(np.concatenate(values)) / math.sqrt(math.comb(n, 3))
+
+    for n, shift in itertools.product(sizes, shifts):
+        model, null, critical = (triangles(n, shift, own) for own in (True, False, False))
+        cut = np.quantile(critical, 0.95)
+        rows.append((np.mean(model > cut), np.mean(null > cut)))
+    return rows
 
 
-def pairs_bare(replicates, backend):
-    statistics = [balancing.strength, balancing.balanced_strength, balancing.modified_strength]
-    for seed, (nodes, rho) in enumerate(itertools.product(SIZES, STEPS)):
-        model = gn.CorrelatedBernoulli(0.3, rho, nodes=nodes)
-        gn.simulate(model, statistics, replicates, rng=seed, backend=backend)
+def pairs_study(sizes, correlations, replicates, statistics=STRENGTHS):
+    model, grid = {"kind": "correlated", "p": P}, {"nodes": sizes, "rho": correlations}
+    return run(statistics, model, grid, replicates)
 
 
-def run(study, **options):
-    with tempfile.TemporaryDirectory() as out:
-        gn.studies.run(study, out, **options)
+def pairs_bare(sizes, correlations, replicates):
+    statistics = [getattr(balancing, name) for name in STRENGTHS]
+    for seed, (nodes, rho) in enumerate(itertools.product(sizes, correlations)):
+        model = gn.CorrelatedBernoulli(P, rho, nodes=nodes)
+        gn.simulate(model, statistics, replicates, rng=seed, backend="numpy")
 
 
-def timed(clock, function, *arguments, **options):
-    start = clock()
-    function(*arguments, **options)
-    return clock() - start
+def pairs_loop(sizes, correlations, replicates):
+    """The plain strength's bias, variance and MSE, from one uniform number for each pair."""
+    rng, rows = np.random.default_rng(0), []
+    for nodes, rho in itertools.product(sizes, correlations):
+        pairs, alone = math.comb(nodes, 2), (1 - rho) * P * (1 - P)
+        u = rng.random((replicates, pairs), np.float32)
+        both, x, either = (
+            np.count_nonzero(u < cut, 1) / pairs for cut in (P - alone, P, P + alone)
+        )
+        y = either + both - x
+        errors = 1 - (either - both) / (x + y - 2 * x * y) - rho
+        rows.append((errors.mean(), errors.var(ddof=1), np.mean(errors**2)))
+    return rows
 
 
-def overhead(args):
-    clock = time.process_time if args.cpu_time else time.perf_counter
-    print(
-        "| 1,000 cells | replicates | bare calls (s) | study (s) | ratio |\n" + "| --- " * 5 + "|"
-    )
-    for name, study, bare in ("WSBM", wsbm_study, wsbm_bare), ("pairs", pairs_study, pairs_bare):
-        run(study(20) | {"grid": {k: v[:1] for k, v in study(20)["grid"].items()}})
-        for replicates in 100, 1000:
-            theirs = timed(clock, bare, replicates, args.backend)
-            ours = timed(clock, run, study(replicates), backend=args.backend)
-            print(f"| {name} | {replicates} | {theirs:.2f} | {ours:.2f} | {ours / theirs:.2f} |")
+def peers():
+    table("Studies on one core, beside a NumPy loop over the same grid")
+
+    def plain_strength(*grid):
+        return pairs_study(*grid, statistics=["strength"])
+
+    with one_thread(), threadpool_limits(1):
+        for kind, study, loop, grid in [
+            ("`WSBM`", wsbm_study, wsbm_loop, (SIZES[::4], STEPS[::5], 100)),
+            ("`WSBM`", wsbm_study, wsbm_loop, (SIZES[::4], STEPS[::5], 1000)),
+            ("`WSBM`", wsbm_study, wsbm_loop, ([77, 145], STEPS[::5], 2000)),
+            ("correlated", plain_strength, pairs_loop, (SIZES, STEPS, 100)),
+            ("correlated", plain_strength, pairs_loop, (SIZES, STEPS, 1000)),
+        ]:
+            sizes, steps, replicates = grid
+            work = f"{len(sizes) * len(steps):,} {kind} cells, n={sizes[0]} to {sizes[-1]}"
+            ours, theirs = warm(study, *grid), elapsed(loop, *grid)
+            report(f"{work}, {replicates:,} replicates", ours, {"NumPy": theirs})
 
 
-def scaling(args):
-    """Workers of one core each. The times include starting the cluster."""
-    os.environ["GPUNET_THREADS"] = "1"
-    study = wsbm_study(args.replicates, [60, 80, 100, 120], STEPS[:5])
-    one, two = (timed(time.perf_counter, run, study, workers=n, backend="numpy") for n in (1, 2))
-    print(f"One Dask worker {one:.1f} s, two {two:.1f} s: {one / two:.2f}×")
+def overhead():
+    table("Not against peers: a study beside its own bare `simulate` calls")
+    for kind, study, bare, counts in [
+        ("`WSBM`", wsbm_study, wsbm_bare, [100]),
+        ("correlated", pairs_study, pairs_bare, [100, 1000]),
+    ]:
+        study(SIZES[:1], STEPS[:1], 100)
+        timer = elapsed if study is wsbm_study else warm
+        for replicates in counts:
+            ours, own = (timer(job, SIZES, STEPS, replicates) for job in (study, bare))
+            work = f"1,000 {kind} cells, {replicates:,} replicates"
+            report(f"{work}: {ours / own:.2f} times the {own:.3g} s of its bare calls", ours)
 
 
-def chunk_cost(args):
-    """The CPU time of this process, which holds both the scheduler and the client."""
-    study = read_study(pairs_study(10**6) | {"grid": {"nodes": [4]}})
+def scaling():
+    table("Not against peers: Dask workers of one core each, with starting the cluster")
+    with one_thread():
+        one, two = (
+            elapsed(lambda n=n: wsbm_study([60, 80, 100, 120], STEPS[:5], 40_000, workers=n))
+            for n in (1, 2)
+        )
+    report("One worker", one)
+    report(f"Two workers: {one / two:.2f} times the speed of one", two)
+
+
+def chunk_cost():
+    table("Not against peers: the CPU time that a chunk costs the scheduler and the client")
+    model = {"kind": "correlated", "p": P, "nodes": 4}
+    study = read_study({"seed": 0, "replicates": 10**6, "statistics": STRENGTHS, "model": model})
     for count, length in (1000, 1), (100, 10**6 // 24):
         chunks = [[Piece(0, at * length, (at + 1) * length)] for at in range(count)]
         with tempfile.TemporaryDirectory() as out, Cluster(2, None) as cluster:
             folder = Folder(out)
-            record = folder.open(study, "numpy", 1.0)
-            results = cluster.compute(study, record, chunks)
-            size, start = len(next(results)[1]), time.process_time()
+            results = cluster.compute(study, folder.open(study, "numpy", 1.0), chunks)
+            size, start = len(next(results)[1]), time.process_time()  # both are in this process
             for _, contents in results:
                 folder.add(contents)
-            cost = (time.process_time() - start) / (count - 1)
-        print(f"A chunk of {size / 1e3:,.0f} kB costs scheduler and client {1e3 * cost:.1f} ms")
+            report(f"A chunk of {size / 1e3:,.0f} kB", (time.process_time() - start) / (count - 1))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (overhead, scaling, chunk_cost)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    parser.add_argument("--backend", default="numpy", help="for the overhead")
-    parser.add_argument("--cpu-time", action="store_true", help="for the overhead, if busy")
-    parser.add_argument("--replicates", type=int, default=100_000, help="for the scaling")
-    arguments = parser.parse_args()
-    for part in [parts[arguments.only]] if arguments.only else parts.values():
-        part(arguments)
+    parts = {part.__name__: part for part in (peers, overhead, scaling, chunk_cost)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -8,15 +8,33 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gpunet import studies
-from gpunet.cli import Report, shared
+from gpunet.cli import Report
+from gpunet.cli.shared import add_backend_argument
 
 if TYPE_CHECKING:
     from gpunet.studies.results import Results
 
-_ROWS_SHOWN = 40
+_EXAMPLE = """a study file:
+  seed = 1
+  replicates = 2_000
+  statistics = ["Cycle(k=3)", "Spectral"]
+
+  [model]
+  kind = "wsbm"
+  within = "norm(shift)"
+  between = "norm(-shift)"
+
+  [grid]
+  n = [20, 40]
+  shift = "linspace(0, 0.4, 5)"
+
+examples:
+  gpunet study run study.toml --dry-run
+  gpunet study run study.toml --out results --plot power.png"""
+_RESUME = "run the same command to resume"
 _TABLES, _PICTURES = (".csv", ".parquet"), (".png", ".pdf", ".svg")
 _EXPORTS = {
     "csv": ((".csv",), "also write the results as CSV"),
@@ -28,13 +46,16 @@ _EXPORTS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(title="actions", dest="action", metavar="ACTION", required=True)
     start = actions.add_parser("run", help="run, resume or extend a study")
+    parser.epilog = start.epilog = _EXAMPLE
     start.add_argument("study", metavar="STUDY.toml", help="the study file")
     start.add_argument("--out", metavar="DIR", help="the folder for its results")
     start.add_argument(
         "--dry-run", action="store_true", help="only check it, list its cells and estimate its cost"
     )
-    start.add_argument("--backend", help="auto, numpy or cupy")
-    start.add_argument("--shard", type=_shard, metavar="I/N", help="do only part I of N")
+    add_backend_argument(start)
+    start.add_argument(
+        "--shard", type=_shard, metavar="I/N", help="do only part I of N, in a job array"
+    )
     cluster = start.add_mutually_exclusive_group()
     cluster.add_argument(
         "--workers",
@@ -68,21 +89,34 @@ def run(args: argparse.Namespace) -> Report:
     with _stopping_cleanly():
         if args.action == "collect":
             return _report(studies.collect(args.out), args)
-        if args.dry_run:
-            estimate = studies.estimate(args.study, args.out, backend=args.backend)
-            return Report(dataclasses.asdict(estimate), str(estimate))
-        if args.out is None:
-            raise ValueError("the study needs a folder for its results: add --out DIR")
-        options = {"backend": args.backend, "workers": args.workers, "scheduler": args.scheduler}
-        if args.shard is None:
-            return _report(studies.run(args.study, args.out, **options), args)
-        shard, shards = args.shard
-        chunks = studies.run_shard(args.study, args.out, shard, shards, **options)
-        return Report(
-            {"shard": shard, "shards": shards, "chunks": chunks},
-            f"Shard {shard}/{shards} is done ({chunks:,} new chunks). "
-            f"When all are: gpunet study collect {args.out}",
-        )
+        return _start(args)
+
+
+def _start(args: argparse.Namespace) -> Report:
+    # Imported here, so that --help does not wait for them.
+    from gpunet.network import counted
+    from gpunet.studies.study import read_study
+
+    if args.out is None and not args.dry_run:
+        raise ValueError("the study needs a folder for its results: add --out DIR")
+    study = read_study(args.study)
+    if args.plot:
+        from gpunet.studies.plots import check_plot
+
+        check_plot(study, args.x)
+    if args.dry_run:
+        estimate = studies.estimate(study, args.out, *args.shard or (1, 1), backend=args.backend)
+        return Report(dataclasses.asdict(estimate), str(estimate))
+    options = {"backend": args.backend, "workers": args.workers, "scheduler": args.scheduler}
+    if args.shard is None:
+        return _report(studies.run(study, args.out, **options), args)
+    shard, shards = args.shard
+    chunks = studies.run_shard(study, args.out, shard, shards, **options)
+    return Report(
+        {"shard": shard, "shards": shards, "chunks": chunks},
+        f"Shard {shard}/{shards} is done ({counted(chunks, 'new chunk')}). "
+        f"When all are: gpunet study collect {args.out}",
+    )
 
 
 def _check_exports(args: argparse.Namespace) -> None:
@@ -106,15 +140,17 @@ def _check_exports(args: argparse.Namespace) -> None:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Unwind on SIGTERM, which a container's first process would otherwise ignore."""
+    """Say how to go on, and unwind on SIGTERM too, which a container's first process ignores."""
 
     def stop(number: int, _: object) -> None:
-        print("gpunet: terminated: run the same command to resume", file=sys.stderr)
+        print(f"gpunet: terminated: {_RESUME}", file=sys.stderr)
         raise SystemExit(128 + number)
 
     previous = signal.signal(signal.SIGTERM, stop)
     try:
         yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_RESUME) from None
     finally:
         signal.signal(signal.SIGTERM, previous)
 
@@ -126,26 +162,11 @@ def _report(results: "Results", args: argparse.Namespace) -> Report:
         results.save_values(args.values)
     if args.plot:
         results.plot(args.plot, x=args.x)
-    table = results.table
     data = {
         "path": results.path and str(results.path),
         "backend": results.backend,
         "precision": results.precision,
         "environments": results.environments,
-        "results": table.to_pylist() if args.json else None,
+        "results": results.table.to_pylist() if args.json else None,
     }
-    place = f"in {results.path}" if results.path else "not stored, since the folder is read-only"
-    summary = (
-        f"{len(table):,} rows, with intervals, are {place} "
-        f"({results.backend} backend, {results.precision} precision)"
-    )
-    return Report(data, f"{_first_rows(table)}\n\n{summary}")
-
-
-def _first_rows(table: Any) -> str:
-    columns = [
-        [name, *(f"{v:.4g}" if isinstance(v, float) else "" if v is None else str(v) for v in own)]
-        for name, own in table.slice(0, _ROWS_SHOWN).to_pydict().items()
-        if not name.endswith(("_low", "_high")) and name not in ("replicates", "seed")
-    ]
-    return shared.table(list(zip(*columns, strict=True))) + "\n…" * (len(table) > _ROWS_SHOWN)
+    return Report(data, str(results))

@@ -18,6 +18,12 @@ from gpunet.studies.study import Study
 from gpunet_backends import Backend
 
 _PACKAGES = ("gpunet", "numpy", "scipy", "numba", "cupy", "cupy-cuda12x", "cupy-cuda13x")
+_AS_THEY_ARE = {  # random values do not compress
+    "compression": None,
+    "use_dictionary": False,
+    "write_statistics": False,
+    "write_batch_size": 2**16,
+}
 
 
 class Stored(NamedTuple):
@@ -47,13 +53,14 @@ def computed(study: Study, fingerprint: str, backend: Backend, chunk: Chunk) -> 
         at += piece.length
 
     footer = {"fingerprint": fingerprint, "pieces": chunk, "environment": environment(backend)}
+    names = [f"{draws}_{statistic}" for draws in kind.draws for statistic in range(columns)]
+    fields = [pa.field(name, pa.float64(), nullable=False) for name in names]
     table = pa.Table.from_arrays(
         [_arrow_array(column) for row in values for column in row],
-        [f"{draws}_{statistic}" for draws in kind.draws for statistic in range(columns)],
-        metadata={"gpunet": json.dumps(footer)},
+        schema=pa.schema(fields, {"gpunet": json.dumps(footer)}),
     )
     sink = pa.BufferOutputStream()
-    pq.write_table(table, sink, compression=None, use_dictionary=False, write_statistics=False)
+    pq.write_table(table, sink, **_AS_THEY_ARE)
     return bytes(sink.getvalue())
 
 
@@ -66,7 +73,8 @@ def stored_values(path: Path) -> Floats:
     """(draws × statistics, the replicates of one piece after another)."""
     with path.open("rb") as file:
         table = pq.ParquetFile(file).read(use_threads=False)
-    return np.stack([np.from_dlpack(column.combine_chunks()) for column in table.columns])
+    parts = [np.from_dlpack(part) for column in table.columns for part in column.chunks]
+    return np.concatenate(parts, dtype=np.float64).reshape(table.num_columns, -1)
 
 
 def file_name(contents: bytes) -> str:

@@ -103,12 +103,16 @@ class Cluster(ExitStack):
             for at, own in enumerate(worker_options(self._workers, backend))
         }
         self.enter_context(dask.config.set(_LOCAL_SETTINGS))
-        cluster = distributed.SpecCluster(
-            workers,
-            {"cls": distributed.Scheduler, "options": {**network, "port": 0}},
-            security=security,
-            silence_logs=logging.ERROR,
-        )
+        scheduler = {"cls": distributed.Scheduler, "options": {**network, "port": 0}}
+        try:
+            cluster = distributed.SpecCluster(
+                workers, scheduler, security=security, silence_logs=logging.ERROR
+            )
+        except RuntimeError as error:
+            raise ChildProcessError(
+                f"the workers did not start ({error.__cause__ or error}). Each one imports the "
+                'main script, so a script must call run under `if __name__ == "__main__":`'
+            ) from None
         self.enter_context(cluster)
         return self.enter_context(distributed.Client(cluster, set_as_default=False))
 

@@ -3,15 +3,18 @@
 import os
 from dataclasses import dataclass
 
+from gpunet.network import counted
+from gpunet.studies.description import Source
 from gpunet.studies.folder import Folder
 from gpunet.studies.grid import Cell, label
 from gpunet.studies.results import summary_bytes
 from gpunet.studies.running import named_backend, work_left
-from gpunet.studies.schedule import MOST_VALUES, chunks_of
-from gpunet.studies.study import Source, read_study
+from gpunet.studies.schedule import MOST_VALUES, Shard, chunks_of
+from gpunet.studies.study import Study, read_study
 from gpunet_backends import choose_backend, get_backend
 
 _PYTHON_BYTES = 4 * 10**8  # the interpreter, with NumPy, SciPy, Numba and Arrow loaded
+_CHUNKS_IN_MEMORY = 8
 
 
 @dataclass(frozen=True)
@@ -37,25 +40,34 @@ class Estimate:
                 "  cell      time",
                 *(f"{at:6}  {_duration(time):>8}  {label(cell)}" for at, (cell, time) in rows),
                 "",
-                f"{len(self.cells):,} cells of {self.replicates:,} replicates: "
+                f"{counted(len(self.cells), 'cell')} of {self.replicates:,} replicates: "
                 + ", ".join(self.statistics),
                 f"Time:   roughly {_duration(self.seconds)} with {self.hardware}",
                 f"Memory: up to {self.memory_bytes / 1e9:,.1f} GB",
-                f"Disk:   {self.disk_bytes / 1e6:,.1f} MB in {self.chunks:,} chunks",
+                f"Disk:   {self.disk_bytes / 1e6:,.1f} MB in {counted(self.chunks, 'chunk')}",
             ]
         )
 
 
 def estimate(
-    study: Source, out: str | os.PathLike[str] | None = None, *, backend: str | None = None
+    study: Source | Study,
+    out: str | os.PathLike[str] | None = None,
+    shard: int = 1,
+    shards: int = 1,
+    *,
+    backend: str | None = None,
 ) -> Estimate:
-    """Check the study, and estimate its cost here, less what `out` holds. Nothing is written."""
-    checked, backend = read_study(study), named_backend(backend)
+    """Check the study, and estimate its cost here or that of one shard, less what `out` holds.
+
+    Nothing is written.
+    """
+    own, checked, backend = Shard.of(shard, shards), read_study(study), named_backend(backend)
     if out is not None and (record := Folder(out).matching(checked, backend)):
-        chosen, chunks = get_backend(record.backend), work_left(checked, Folder(out), record)
+        chosen = get_backend(record.backend)
+        chunks = work_left(own.share(chunks_of(checked, record.speed)), Folder(out), record)
     else:
         chosen = choose_backend(backend, seconds=checked.seconds)
-        chunks = chunks_of(checked, chosen.speed)
+        chunks = own.share(chunks_of(checked, chosen.speed))
     cores = chosen.workers if chosen.name == "numpy" else chosen.speed
     seconds, replicates = [0.0] * len(checked.cells), 0
     for piece in (piece for chunk in chunks for piece in chunk):
@@ -64,6 +76,7 @@ def estimate(
         replicates += piece.length
     disk = 8 * checked.width * replicates
     batch = max(chosen.batch_bytes(), *(cost.bytes for cost in checked.costs))
+    working = max(chosen.workers * batch, summary_bytes(checked))
     return Estimate(
         checked.cells,
         seconds,
@@ -73,9 +86,7 @@ def estimate(
         chosen.describe(),
         len(chunks),
         sum(seconds),
-        _PYTHON_BYTES
-        + max(chosen.workers * batch, summary_bytes(checked))
-        + min(disk, 8 * 8 * MOST_VALUES),
+        _PYTHON_BYTES + working + min(disk, _CHUNKS_IN_MEMORY * 8 * MOST_VALUES),
         disk,
     )
 

@@ -51,6 +51,8 @@ class Folder:
 
     def record(self) -> Record | None:
         """The record, or None if no study has begun here."""
+        if self.path.is_file():
+            raise ValueError(f"{self.path} is a file: give a folder for the study's results")
         # The record comes before these, so looking at them first cannot be fooled by another job.
         taken = [p for p in (self.chunks, self.results, self._record.parent) if p.exists()]
         if not self._record.exists():
@@ -75,8 +77,8 @@ class Folder:
         keys = [k for k in theirs | ours if _comparable(ours.get(k)) != _comparable(theirs.get(k))]
         if keys:
             raise ValueError(
-                f"{self.path} holds a study with different {' and '.join(keys)}: choose another "
-                f"folder, or make the study agree with {self._record}"
+                f"{self.path} holds a study with different {' and '.join(keys)}, and only "
+                f"replicates may change: choose another folder, or agree with {self._record}"
             )
         if record.random_layout != LAYOUT_VERSION:
             raise ValueError(
@@ -85,8 +87,8 @@ class Folder:
             )
         if backend not in (None, record.backend):
             raise ValueError(
-                f"{self.path} holds results of the {record.backend} backend, which rounds unlike "
-                f"{backend}: use {record.backend}, or choose another folder"
+                f"{self.path} holds results of the {record.backend} backend, not {backend}, and "
+                f"backends round differently: use {record.backend}, or choose another folder"
             )
         return record
 

@@ -6,6 +6,8 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from gpunet.formulas import names_in, parse_formula
 from gpunet.text import unknown
 
@@ -15,6 +17,20 @@ Cell: TypeAlias = dict[str, Any]
 MOST_CELLS = 100_000
 _TEXT_KEYS = ("family",)
 _SWITCHES = ("directed", "bipartite")
+
+
+def spelt_out(grid: Mapping[str, Any]) -> dict[str, Any]:
+    """The grid, with a list of numbers in place of each formula such as "linspace(0, 1, 11)"."""
+
+    def listed(text: str) -> Any:
+        if names_in(text) or not isinstance(values := parse_formula(text, str), np.ndarray):
+            return text
+        if values.size > MOST_CELLS:
+            raise ValueError(f"{text} has {values.size:,} values: use {MOST_CELLS:,} at most")
+        rounded = [float(f"{value:.12g}") for value in values.flat]  # 0.3, not 0.30000000000000004
+        return [int(v) for v in rounded] if all(v.is_integer() for v in rounded) else rounded
+
+    return {name: listed(own) if isinstance(own, str) else own for name, own in grid.items()}
 
 
 def cells_of(
@@ -64,7 +80,7 @@ def _leaves(value: Any) -> list[Any]:
 def arguments(given: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
     """The values of the model's `keys`, with formulas worked out."""
     found: dict[str, Any] = {}
-    open_names: set[str] = set()
+    begun: set[str] = set()
 
     def variable(name: str) -> Any:
         if name not in given:
@@ -72,9 +88,9 @@ def arguments(given: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]
                 f"{name!r} has no value: add it to [grid] or, if it is a law, write {name}(...)"
             )
         if name not in found:
-            if name in open_names:
+            if name in begun:
                 raise ValueError(f"{name} is defined by itself: give it a value")
-            open_names.add(name)
+            begun.add(name)
             found[name] = given[name] if name in _TEXT_KEYS else worked_out(given[name])
         return found[name]
 

@@ -2,34 +2,36 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gpunet.studies.grid import label
+from gpunet.studies.kinds import Power
+from gpunet.studies.study import Study
 from gpunet.text import unknown
 
+Rows: TypeAlias = list[dict[str, Any]]
+
 _MOST_PANELS = 64
+
+
+def check_plot(study: Study, x: str | None) -> None:
+    """Raise now if `curves` would refuse the study's results."""
+    cells = (
+        dict(zip(study.variables, own, strict=True))
+        for own in zip(*study.variables.values(), strict=True)
+    )
+    levels = study.kind.levels if isinstance(study.kind, Power) else [None]
+    _panels([cell | {"alpha": alpha} for cell in cells for alpha in levels], [*study.variables], x)
 
 
 @rc_context({"text.parse_math": False})
 def curves(table: Any, variables: Sequence[str], x: str | None) -> Figure:
     """One curve for each statistic, inside its interval. Dotted lines are the tests' sizes."""
-    rows = table.to_pylist()
-    x = _x_variable(rows, variables, x)
-    rows = [row for row in rows if row[x] is not None]
-    others = [v for v in (*variables, "alpha") if v != x and len({r.get(v) for r in rows}) > 1]
-    panels: dict[str, list[dict[str, Any]]] = {}
-    for row in rows:
-        panels.setdefault(label({v: row[v] for v in others if row[v] is not None}), []).append(row)
-    if len(panels) > _MOST_PANELS:
-        raise ValueError(
-            f"a plot against {x} would have {len(panels):,} panels, and the limit is "
-            f"{_MOST_PANELS}: plot part of the table yourself"
-        )
-
+    x, panels = _panels(table.to_pylist(), variables, x)
     across = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
     down = math.ceil(len(panels) / across)
     figure = Figure(figsize=(1.5 + 3.5 * across, 1 + 2.8 * down), layout="constrained")
@@ -42,10 +44,26 @@ def curves(table: Any, variables: Sequence[str], x: str | None) -> Figure:
     return figure
 
 
-def _x_variable(rows: list[dict[str, Any]], variables: Sequence[str], x: str | None) -> str:
+def _panels(rows: Rows, variables: Sequence[str], x: str | None) -> tuple[str, dict[str, Rows]]:
+    """The variable along the x axis, and the rows under each panel's title."""
+    x = _x_variable(rows, variables, x)
+    rows = [row for row in rows if row[x] is not None]
+    others = [v for v in (*variables, "alpha") if v != x and len({r.get(v) for r in rows}) > 1]
+    panels: dict[str, Rows] = {}
+    for row in rows:
+        panels.setdefault(label({v: row[v] for v in others if row[v] is not None}), []).append(row)
+    if len(panels) > _MOST_PANELS:
+        raise ValueError(
+            f"a plot against {x} would have {len(panels):,} panels, and the limit is "
+            f"{_MOST_PANELS}: plot part of the table yourself"
+        )
+    return x, panels
+
+
+def _x_variable(rows: Rows, variables: Sequence[str], x: str | None) -> str:
     if not variables:
         raise ValueError("the study has one cell, so there is no curve to plot: add a [grid]")
-    if x is None:
+    if x is None:  # one that varies, a number rather than text, and then the one with most values
         values = {name: {row[name] for row in rows} for name in reversed(variables)}
         is_text = {name: any(isinstance(v, str) for v in own) for name, own in values.items()}
         return max(values, key=lambda v: (len(values[v]) > 1, not is_text[v], len(values[v])))
@@ -54,7 +72,7 @@ def _x_variable(rows: list[dict[str, Any]], variables: Sequence[str], x: str | N
     return x
 
 
-def _draw(axes: Axes, rows: list[dict[str, Any]], x: str) -> None:
+def _draw(axes: Axes, rows: Rows, x: str) -> None:
     y = "power" if "power" in rows[0] else "mse"
     if not isinstance(rows[0][x], str):
         rows = sorted(rows, key=lambda row: row[x])

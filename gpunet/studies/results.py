@@ -13,19 +13,20 @@ import pyarrow.csv
 import pyarrow.parquet as pq
 
 from gpunet.aliases import Floats
-from gpunet.network import csv_text
+from gpunet.network import counted, csv_text
 from gpunet.studies import files
 from gpunet.studies.chunks import Stored, stored_values
 from gpunet.studies.folder import Folder, Record
-from gpunet.studies.schedule import Piece, chunks_of, shard_of, unfinished
+from gpunet.studies.schedule import Piece, chunks_of, merged, shard_of, unfinished
 from gpunet.studies.study import Study
+from gpunet.text import table as aligned
 from gpunet_backends import get_backend
 from gpunet_backends.memory import require_memory
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_ROWS_AT_ONCE = 2**20
+_ROWS_SHOWN, _ROWS_AT_ONCE = 40, 2**20
 _VALUES_IN_A_BLOCK = 2**15  # small cells share the cost of NumPy's calls, within a core's cache
 
 
@@ -56,7 +57,18 @@ class Results:
             _export(self.path, iter([self.table.replace_schema_metadata({"gpunet": text})]))
 
     def __repr__(self) -> str:
-        return f"<results of {len(self._study.cells):,} cells>"
+        """The first rows, without their intervals."""
+        columns = [
+            [name, *map(_shown, own)]
+            for name, own in self.table.slice(0, _ROWS_SHOWN).to_pydict().items()
+            if not name.endswith(("_low", "_high")) and name not in ("replicates", "seed")
+        ]
+        rows = aligned(list(zip(*columns, strict=True))) + "\n…" * (len(self.table) > _ROWS_SHOWN)
+        place = f"in {self.path}" if self.path else "not stored, since the folder is read-only"
+        return (
+            f"{rows}\n\nThe table of {counted(len(self.table), 'row')}, with intervals, is {place} "
+            f"({self.backend} backend, {self.precision} precision)"
+        )
 
     def values(self, cells: Iterable[int] | None = None) -> Any:
         """A table with the value of every statistic on every replicate of these cells, or all."""
@@ -142,7 +154,7 @@ def collect(out: str | os.PathLike[str]) -> Results:
     """The results of the study in the folder `out`. If work is missing, the error names it."""
     folder = Folder(out)
     if (record := folder.record()) is None:
-        raise ValueError(f"{out} holds no study: give the folder that a run was told to write to")
+        raise ValueError(f"{out} holds no study: give the folder that was the run's --out")
     return Results(folder, record, Study(record.study | {"replicates": folder.request()[0]}))
 
 
@@ -171,9 +183,16 @@ def _check_complete(folder: Folder, record: Record, study: Study, stored: Sequen
     if (shards := folder.request()[1]) > 1:
         left = unfinished(chunks_of(study, record.speed), done)
         late = sorted({shard_of(at, shards) for at, chunk in enumerate(left) if chunk})
-        names = [f"{i}/{shards}" + f" (also called 0/{shards})" * (i == shards) for i in late]
-        cure = f"run the missing shard{'s' * (len(late) > 1)} {', '.join(names)}"
+        cure = f"run the missing shard{'s' * (len(late) > 1)} {_ranges(late)} of {shards}"
+        if shards in late:
+            cure += f" (counting from 0, shard {shards} is shard 0)"
     raise ValueError(f"{folder.path} lacks {count:,} of its {total:,} replicates: {cure}")
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Rising numbers as a job array takes them: 2,5-16."""
+    runs = merged(Piece(0, number, number + 1) for number in numbers)[0]
+    return ",".join(f"{run.start}" + f"-{run.stop - 1}" * (run.length > 1) for run in runs)
 
 
 def _places(stored: Sequence[Stored]) -> dict[int, list[tuple[Piece, Path, int]]]:
@@ -185,6 +204,10 @@ def _places(stored: Sequence[Stored]) -> dict[int, list[tuple[Piece, Path, int]]
             places.setdefault(piece.cell, []).append((piece, chunk.path, offset))
             offset += piece.length
     return places
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)
 
 
 def _export(path: Path, tables: Iterator[Any]) -> None:

@@ -3,17 +3,19 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, Protocol
 
 from tqdm import tqdm
 
 from gpunet.studies.chunks import Stored, computed
+from gpunet.studies.description import Source
 from gpunet.studies.folder import Folder, Record
 from gpunet.studies.results import Results, check_summary_fits
-from gpunet.studies.schedule import Chunk, chunks_of, gaps, merged, shard_of, unfinished
-from gpunet.studies.study import Source, Study, read_study
+from gpunet.studies.schedule import Chunk, Shard, chunks_of, gaps, merged, unfinished
+from gpunet.studies.study import Study, read_study
 from gpunet_backends import choose_backend, get_backend
 
 Workers = int | Literal["gpus"] | None
@@ -50,7 +52,7 @@ class ThisProcess:
 
 
 def run(
-    study: Source,
+    study: Source | Study,
     out: str | os.PathLike[str],
     *,
     backend: str | None = None,
@@ -64,12 +66,12 @@ def run(
     """
     checked, folder = read_study(study), Folder(out)
     check_summary_fits(checked)
-    record, _ = _fill(checked, folder, 1, 1, backend, workers, scheduler)
+    record, _ = _fill(checked, folder, Shard(1, 1), backend, workers, scheduler)
     return Results(folder, record, checked)
 
 
 def run_shard(
-    study: Source,
+    study: Source | Study,
     out: str | os.PathLike[str],
     shard: int,
     shards: int,
@@ -82,10 +84,8 @@ def run_shard(
 
     Shards may be counted from 0 or from 1: shard 0 and the last are the same.
     """
-    if not (shards >= 1 and 0 <= shard <= shards):
-        raise ValueError(f"there is no shard {shard}/{shards}: give I/N, with I from 1 to N")
-    checked, folder = read_study(study), Folder(out)
-    return _fill(checked, folder, shard or shards, shards, backend, workers, scheduler)[1]
+    own = Shard.of(shard, shards)
+    return _fill(read_study(study), Folder(out), own, backend, workers, scheduler)[1]
 
 
 def named_backend(choice: str | None) -> str | None:
@@ -94,13 +94,8 @@ def named_backend(choice: str | None) -> str | None:
     return None if name in ("auto", "") else name
 
 
-def work_left(
-    study: Study, folder: Folder, record: Record, shard: int = 1, shards: int = 1
-) -> list[Chunk]:
+def work_left(chunks: Sequence[Chunk], folder: Folder, record: Record) -> list[Chunk]:
     """The chunks, or parts of them, that the folder lacks."""
-    chunks = [
-        c for at, c in enumerate(chunks_of(study, record.speed)) if shard_of(at, shards) == shard
-    ]
     own = merged(piece for chunk in chunks for piece in chunk)
 
     def overlaps(stored: Stored) -> bool:  # spares each shard from reading all the others' files
@@ -113,12 +108,12 @@ def work_left(
 def _fill(
     study: Study,
     folder: Folder,
-    shard: int,
-    shards: int,
+    shard: Shard,
     backend: str | None,
     workers: Workers,
     scheduler: Any,
 ) -> tuple[Record, int]:
+    """Store what the folder lacks of this shard. Returns the record and the count of chunks."""
     backend = named_backend(backend) or ("cupy" if workers == "gpus" else None)
     if workers == "gpus" and backend != "cupy":
         raise ValueError(f"the {backend} backend uses no GPU: give a number of workers")
@@ -127,19 +122,43 @@ def _fill(
         if begun:
             record = folder.open(study, begun.backend, begun.speed)
         else:
-            _check_room(folder, study, study.replicates * len(study.cells) // shards)
+            _check_room(folder, study, study.replicates * len(study.cells) // shard.shards)
             name, speed = engine.backend(backend, study.seconds)
             if scheduler is None:
                 study.check_fits(get_backend(name))
             record = folder.open(study, name, speed)
-        chunks = work_left(study, folder, record, shard, shards)
-        _check_room(folder, study, total := _replicates(*chunks))
-        folder.set_request(study.replicates, shards)
-        with tqdm(total=total, unit=" replicates", unit_scale=True, delay=1, disable=None) as bar:
-            for chunk, contents in engine.compute(study, record, chunks) if chunks else ():
-                folder.add(contents)
+        own = shard.share(chunks_of(study, record.speed))
+        chunks = work_left(own, folder, record)
+        total, left = _replicates(*own), _replicates(*chunks)
+        _check_room(folder, study, left)
+        folder.set_request(study.replicates, shard.shards)
+        with tqdm(
+            total=total,
+            initial=total - left,
+            unit=" replicates",
+            unit_scale=True,
+            delay=1,
+            disable=None,
+        ) as bar:
+            for chunk in _stored(folder, engine.compute(study, record, chunks) if chunks else ()):
                 bar.update(_replicates(chunk))
     return record, len(chunks)
+
+
+def _stored(folder: Folder, results: Iterable[tuple[Chunk, bytes]]) -> Iterator[Chunk]:
+    """Each chunk once it is on the disk. The next is computed while it is being written."""
+
+    def store(chunk: Chunk, contents: bytes) -> Chunk:
+        folder.add(contents)
+        return chunk
+
+    with ThreadPoolExecutor(1) as writer:
+        writing: list[Future[Chunk]] = []
+        for result in results:
+            writing.append(writer.submit(store, *result))
+            if len(writing) > 1:
+                yield writing.pop(0).result()
+        yield from (future.result() for future in writing)
 
 
 def _engine(workers: Workers, scheduler: Any) -> AbstractContextManager[Engine]:
@@ -148,7 +167,8 @@ def _engine(workers: Workers, scheduler: Any) -> AbstractContextManager[Engine]:
     try:
         from gpunet.studies.clusters import Cluster
     except ImportError as error:
-        raise ValueError(f'Dask does not import ({error}): install the extra "dask"') from error
+        cure = 'install gpunet with the extra "dask"'
+        raise ValueError(f"Dask does not import ({error}): {cure}") from error
     return Cluster(workers, scheduler)
 
 

@@ -33,7 +33,25 @@ class Piece(NamedTuple):
 Chunk: TypeAlias = list[Piece]
 
 
-def worker_seconds(study: Study, speed: float) -> float:
+class Shard(NamedTuple):
+    """One of several jobs that share a study, by its `number` from 1."""
+
+    number: int
+    shards: int
+
+    @classmethod
+    def of(cls, number: int, shards: int) -> "Shard":
+        """Job arrays count from 0 or from 1, so 0 stands for the last."""
+        if not (shards >= 1 and 0 <= number <= shards):
+            raise ValueError(f"there is no shard {number}/{shards}: give I/N, with I from 1 to N")
+        return cls(number or shards, shards)
+
+    def share(self, chunks: Sequence[Chunk]) -> list[Chunk]:
+        """Those of a study's chunks that fall to this shard."""
+        return [own for at, own in enumerate(chunks) if shard_of(at, self.shards) == self.number]
+
+
+def _worker_seconds(study: Study, speed: float) -> float:
     """Roughly the whole study's time on one worker that is worth `speed` CPU cores."""
     return study.seconds / speed + len(study.cells) * study.kind.setup_seconds
 
@@ -49,7 +67,7 @@ def chunks_of(study: Study, speed: float) -> list[Chunk]:
             f"the study would store {stored / 1e12:,.0f} TB, and the limit is "
             f"{MOST_BYTES / 1e12:.0f}: use fewer replicates or cells"
         )
-    target = max(0.1, math.sqrt(worker_seconds(study, speed)) / 20)
+    target = max(0.1, math.sqrt(_worker_seconds(study, speed)) / 20)
     chunks: list[Chunk] = []
     filled = math.inf
     for cell, cost in enumerate(study.costs):

@@ -1,15 +1,11 @@
-"""A study's description, checked."""
+"""A study's cells, with the model, the seed and the cost of each."""
 
 import dataclasses
 import difflib
 import functools
-import json
-import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,28 +13,12 @@ from gpunet.formulas import parse_statistic
 from gpunet.plans import Plan, replicate_range
 from gpunet.seeds import Purpose, as_seed
 from gpunet.studies import grid
+from gpunet.studies.description import REQUIRED, Source, listed, read_description
 from gpunet.studies.kinds import KINDS
 from gpunet.text import unknown
 from gpunet_backends import Backend
 from gpunet_backends.portable.philox import philox
 
-Source: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
-"""A study file's path, or a dictionary with the same contents."""
-
-_REQUIRED = ("seed", "replicates", "statistics", "model")
-_NUMBER, _TEXT = (int, float), (str,)
-_FORMS = {  # the types of a value or of a list's items, whether it may be a list, and an example
-    "seed": ((int,), False, "a whole number, such as seed = 1"),
-    "replicates": (_NUMBER, False, "one number, such as replicates = 10_000"),
-    "statistics": (_TEXT, True, 'names, such as statistics = ["Cycle(k=3)", "Spectral"]'),
-    "model": ((dict,), False, "one table, [model]"),
-    "grid": ((dict,), True, "a table, [grid]"),
-    "precision": (_TEXT, False, '"fast" or "float64"'),
-    "confidence": (_NUMBER, False, "one probability, such as confidence = 0.95"),
-    "alpha": (_NUMBER, True, "probabilities, such as alpha = [0.01, 0.05]"),
-    "method": (_TEXT, False, '"simulated" or "asymptotic"'),
-    "alternative": (_TEXT, False, '"two-sided", "greater" or "less"'),
-}
 _OWN_COLUMNS = ("cell", "statistic", "replicates", "seed")
 
 # Checking a model builds its tables, which is much of a small cell's cost. So the first models
@@ -57,18 +37,19 @@ class Study:
     """Cells, statistics and settings. `costs` completes the check, by building every model."""
 
     def __init__(self, data: Mapping[str, Any]) -> None:
-        _check_forms(data)
         self._fixed = dict(data["model"])
-        if "kind" not in self._fixed and (close := difflib.get_close_matches("kind", self._fixed)):
-            raise unknown("key", close[0], ["kind"])
-        if (name := self._fixed.pop("kind", None)) not in tuple(KINDS):
+        if "kind" not in self._fixed:
+            if close := difflib.get_close_matches("kind", self._fixed):
+                raise unknown("key", close[0], ["kind"])
+            raise ValueError('kind is missing: add kind = "wsbm" or "correlated" to [model]')
+        if (name := self._fixed.pop("kind")) not in tuple(KINDS):
             raise ValueError(f'kind in [model] is {name!r}: give "wsbm" or "correlated"')
         kind = KINDS[name]
-        settings = {key: data[key] for key in data if key not in (*_REQUIRED, "grid")}
+        settings = {key: data[key] for key in data if key not in (*REQUIRED, "grid")}
         if unused := settings.keys() - {field.name for field in dataclasses.fields(kind)}:
             raise ValueError(f"{min(unused)} has no meaning for a {name} model: remove it")
 
-        self.labels = [text.strip() for text in _listed(data["statistics"])]
+        self.labels = [text.strip() for text in listed(data["statistics"])]
         if len(set(self.labels)) < len(self.labels):
             raise ValueError("a statistic is listed twice: give each one once")
         statistics = [parse_statistic(text, kind.known_statistics) for text in self.labels]
@@ -76,7 +57,7 @@ class Study:
         self.replicates = len(replicate_range(data["replicates"]))
         self.kind.check(self.replicates)
 
-        grids = _listed(data.get("grid", {}))
+        grids = [grid.spelt_out(table) for table in listed(data.get("grid", {}))]
         self.cells = grid.cells_of(self._fixed, grids, kind.keys)
         self.variables = grid.columns_of(self.cells)
         if taken := self.variables.keys() & {*_OWN_COLUMNS, *kind.columns}:
@@ -144,67 +125,23 @@ class Study:
             yield
         except (ValueError, TypeError, OverflowError, MemoryError) as error:
             where = f"cell {cell} ({grid.label(self.cells[cell]) or 'the model'})"
+            if isinstance(error, MemoryError):
+                raise MemoryError(f"{where}: {error}") from error
             cure = ": check the kind of value that each key has" * isinstance(error, TypeError)
-            kind = MemoryError if isinstance(error, MemoryError) else ValueError
-            raise kind(f"{where}: {error}{cure}") from error
+            raise ValueError(f"{where}: {error}{cure}") from error
 
 
-def read_study(source: Source) -> Study:
-    """The study in a file or a dictionary, checked in full."""
+def read_study(source: Source | Study) -> Study:
+    """The study in a file or a dictionary, checked in full. A `Study` is passed through."""
+    if isinstance(source, Study):
+        return source
     try:
-        study = Study(_plain(source) if isinstance(source, Mapping) else _parsed(Path(source)))
+        study = Study(read_description(source))
         _ = study.costs
     except ValueError as error:
         where = "" if isinstance(source, Mapping) else f"{source}: "
         raise ValueError(f"{where}{error}") from error
     return study
-
-
-def _parsed(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError("this is not text in UTF-8: save it as that") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise ValueError(f"this is not valid TOML: {error}") from None
-
-
-def _plain(data: Mapping[str, Any]) -> Any:
-    """What a file would hold: tuples, ranges and arrays become lists."""
-
-    def as_list(value: Any) -> Any:
-        if isinstance(value, range | np.ndarray | np.generic):
-            return np.asarray(value).tolist()
-        raise ValueError(
-            f"a study is stored as text, so it cannot hold {value!r}: "
-            'describe laws and statistics as in "gamma(2)" and "Cycle(k=3)"'
-        )
-
-    return json.loads(json.dumps(dict(data), default=as_list))
-
-
-def _check_forms(data: Mapping[str, Any]) -> None:
-    for key, value in data.items():
-        if key not in _FORMS:
-            raise unknown("key", key, _FORMS)
-        types, may_be_list, example = _FORMS[key]
-        items = _listed(value) if may_be_list else [value]
-        if not items or not all(type(item) in types for item in items):
-            raise ValueError(f"{key} is {value!r}: give {example}")
-    for table in "model", "grid":
-        keys = {key for own in _listed(data.get(table, {})) for key in own}
-        if astray := keys & _FORMS.keys():
-            raise ValueError(
-                f"{min(astray)} is inside [{table}], but is a setting of the whole study: move it "
-                "above the first table, or rename it"
-            )
-    for key in _REQUIRED:
-        if key not in data:
-            raise ValueError(f"{key} is missing: give {_FORMS[key][2]}")
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
 
 
 def _cell_seeds(seed: int, cells: int) -> list[int]:

@@ -3,23 +3,22 @@
 So a test can strike in the middle of a study, however slowly the test itself is running.
 """
 
-import itertools
 import sys
 import time
 
 from gpunet.cli import main
-from gpunet.studies.folder import Folder
+from gpunet.studies import running
 
-add, stored = Folder.add, itertools.count(1)
+stored = running._stored
 
 
-def add_and_wait(folder, contents):
-    add(folder, contents)
-    if next(stored) == 3:
-        while not (folder.path / "go").exists():
+def store_and_wait(folder, results):
+    for count, chunk in enumerate(stored(folder, results), 1):
+        while count == 2 and not (folder.path / "go").exists():  # the third is being written
             time.sleep(0.01)
+        yield chunk
 
 
 if __name__ == "__main__":
-    Folder.add = add_and_wait
+    running._stored = store_and_wait
     sys.exit(main())

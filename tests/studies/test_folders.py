@@ -76,12 +76,13 @@ def test_raising_the_replicates_computes_only_the_new_ones(wsbm, backend, tmp_pa
 
 
 def test_collect_names_the_missing_shards(several, tmp_path):
-    gn.studies.run_shard(several, tmp_path / "a", 2, 4)
-    with pytest.raises(ValueError, match=r"missing shards 1/4, 3/4, 4/4 \(also called 0/4\)$"):
+    planned = gn.studies.estimate(several, None, 2, 4).chunks
+    assert gn.studies.run_shard(several, tmp_path / "a", 2, 4) == planned
+    with pytest.raises(ValueError, match=r"missing shards 1,3-4 of 4 \(.*4 is shard 0\)$"):
         gn.studies.collect(tmp_path / "a")
     gn.studies.run_shard(several, tmp_path / "a", 0, 4)
     gn.studies.run_shard(several, tmp_path / "a", 1, 4)
-    with pytest.raises(ValueError, match=r"missing shard 3/4$"):
+    with pytest.raises(ValueError, match=r"missing shard 3 of 4$"):
         gn.studies.collect(tmp_path / "a")
     assert gn.studies.run_shard(several, tmp_path / "a", 4, 4) == 0
     assert gn.studies.estimate(several, tmp_path / "a").chunks == (
@@ -178,6 +179,8 @@ def test_nothing_foreign_is_mixed_in_or_overwritten(pairs, tmp_path):
     (tmp_path / "results.parquet").write_text("mine")
     with pytest.raises(ValueError, match="is not a study's"):
         gn.studies.run(pairs, tmp_path)
+    with pytest.raises(ValueError, match="is a file"):
+        gn.studies.run(pairs, tmp_path / "results.parquet")
     assert (tmp_path / "results.parquet").read_text() == "mine"
 
 

@@ -111,7 +111,7 @@ def test_sigterm_and_ctrl_c_stop_cleanly(long, start, tmp_path, chunk_files):
         chunk_files(tmp_path, len(chunk_files(tmp_path)) + 1, process)
         process.send_signal(number)
         (line,) = finish(process, status=128 + number).splitlines()
-        assert message in line
+        assert line == f"gpunet: {message}: run the same command to resume"
     assert_resumes(tmp_path, long[1], chunk_files)
 
 
@@ -163,6 +163,14 @@ def test_workers_die_with_a_killed_client(long, start, tmp_path, chunk_files):
     process.kill()
     finish(process, status=-signal.SIGKILL)  # the workers share its pipe, which must close
     assert_resumes(tmp_path, long[1], chunk_files)
+
+
+def test_a_script_without_a_main_guard_is_told_so(start, tmp_path, monkeypatch):
+    (tmp_path / "script.py").write_text(
+        f"import gpunet\ngpunet.studies.run({LONG}, 'out', workers=1)"
+    )
+    monkeypatch.chdir(tmp_path)
+    assert '__name__ == "__main__"' in finish(start("script"), status=1).splitlines()[-1]
 
 
 def test_an_existing_cluster_that_is_lost(long, start, tmp_path, chunk_files):

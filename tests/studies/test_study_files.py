@@ -55,6 +55,9 @@ def changed(study, changes):
         ({"model.within": {"law": "norm"}}, "within holds"),
         ({"model.within": "within"}, "defined by itself"),
         ({"grid.n": 5}, "give a list"),
+        ({"grid.n": "2 * 5"}, "give a list"),
+        ({"grid.shift": "linspace(0, 1, 10**7)"}, "10,000,000 values"),
+        ({"model.kind": None}, "kind is missing"),
         ({"grid.n": [10, 3]}, r"cell 2 \(n = 3, shift = 0\): cycles of length 4"),
         ({"grid.shift": [0, 3]}, r"cell 1 \(n = 10, shift = 3\): .*out of range"),
         ({"grid.n": range(1000), "grid.shift": range(1000)}, "1,000,000 cells"),
@@ -102,6 +105,27 @@ def test_several_grids_and_lists_become_columns(wsbm):
     assert study.model(2).within.mean() == pytest.approx(4.5)
 
 
+def test_a_formula_in_the_grid_is_the_same_study_as_its_list(wsbm):
+    formulas = {"n": "linspace(10, 30, 3)", "shift": "linspace(0, 0.4, 5)"}
+    lists = {"n": [10, 20, 30], "shift": [0.0, 0.1, 0.2, 0.3, 0.4]}
+    first, second = (read_study(wsbm | {"grid": grid}).identity for grid in (formulas, lists))
+    assert json.dumps(first) == json.dumps(second)
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [({}, "one cell"), ({"n": [*range(10, 43)], "shift": [0, 0.5]}, "66 panels")],
+)
+def test_a_plot_that_cannot_be_drawn_is_refused_first(wsbm, grid, message, saved, tmp_path, capsys):
+    wsbm |= {"grid": grid, "alpha": [0.05, 0.1]}
+    wsbm["model"] |= {} if grid else {"n": 10, "shift": 0}
+    path, out = saved(wsbm, tmp_path / "study.toml"), tmp_path / "out"
+    options = ["--out", str(out), "--plot", str(out / "curves.png"), "--x", "shift"]
+    assert main(["study", "run", str(path), *options]) == 2
+    assert message in capsys.readouterr().err
+    assert not out.exists()
+
+
 def test_cell_seeds_are_pinned(wsbm):
     words = random_words(get_backend("numpy"), Stream(1, 5), np.arange(4, dtype=np.uint64), 2)
     assert read_study(wsbm).seeds == [(high << 32 | low) % 2**53 for low, high in words.tolist()]
@@ -116,6 +140,9 @@ def test_a_file_saved_on_windows_is_the_same_study(tmp_path):
         read_study(path)
     path.write_text("seed = 1\nreplicates: 5")
     with pytest.raises(ValueError, match=r"study\.toml: .*TOML.*line 2"):
+        read_study(path)
+    path.write_text("within = norm(1)")
+    with pytest.raises(ValueError, match="need quotes"):
         read_study(path)
 
 
@@ -139,6 +166,7 @@ def test_a_dry_run_lists_the_cells_and_writes_nothing(tmp_path, capsys):
         ("--scheduler=", "such as tcp://host:8786"),
         ("--scheduler tpc://127.0.0.1:8786", "such as tcp://host:8786"),
         ("--x n", "add --plot"),
+        ("--plot curves.png --x shfit", "did you mean 'shift'"),
         ("--csv table.csv --values table.csv", "its own file"),
         ("--plot curves.doc", "end the name with"),
         ("--csv nowhere/table.csv", "make the folder"),
