@@ -11,6 +11,8 @@
 #   sbatch slurm.sbatch
 #   apptainer run gpunet.sif study collect results
 #
+# For another number of shards:   SHARDS=64 sbatch --array=1-64 slurm.sbatch
+# With no container:              GPUNET=.venv/bin/gpunet sbatch slurm.sbatch
 # For GPUs, build from gpunet:cuda, ask for --gpus=1 and give Apptainer --nv.
 set -eu
 
@@ -20,5 +22,5 @@ shards=${SHARDS:-16}
 # Not every cluster confines a job to its own cores.
 export GPUNET_THREADS=$SLURM_CPUS_PER_TASK
 
-exec apptainer run gpunet.sif \
+exec ${GPUNET:-apptainer run gpunet.sif} \
     study run study.toml --out results --shard "$SLURM_ARRAY_TASK_ID/$shards"
