@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,8 +10,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
     from scipy.sparse import csr_array
+
+    from gpunet.aliases import Floats
+
+# Weights are sparse when there are more nodes than this, and a lesser share of the pairs are edges.
+ALWAYS_DENSE_NODES = 2000
+SPARSE_DENSITY = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,8 +29,6 @@ class Network:
         The read-only (n, n) float64 weights, with a zero diagonal, and symmetric unless
         `directed`. They are a ``scipy.sparse.csr_array`` when there are more than 2,000 nodes
         and under 5% of the pairs are edges, and a NumPy array otherwise.
-    nodes
-        The name of each row of `weights`.
     directed
         Whether ``weights[i, j]`` is the arc from i to j, and may differ from ``weights[j, i]``.
     weight
@@ -37,13 +41,18 @@ class Network:
         Whether the input names its nodes. If not, as in a bare matrix, they are numbered from 1.
     """
 
-    weights: NDArray[np.float64] | csr_array[np.float64]
-    nodes: tuple[str, ...]
+    weights: Floats | csr_array[np.float64]
+    _names: Sequence[str]
     directed: bool = False
     weight: str | None = None
     ignored: tuple[str, ...] = ()
     changes: tuple[str, ...] = ()
     named: bool = True
+
+    @cached_property
+    def nodes(self) -> tuple[str, ...]:
+        """The name of each row of `weights`."""
+        return tuple(self._names)
 
     @cached_property
     def edges(self) -> int:
@@ -54,7 +63,7 @@ class Network:
     def facts(self) -> dict[str, Any]:
         """What was read, ready for JSON."""
         return {
-            "nodes": len(self.nodes),
+            "nodes": len(self._names),
             "edges": self.edges,
             "directed": self.directed,
             "weight": self.weight,
@@ -76,7 +85,7 @@ class Network:
 
     def _size(self) -> str:
         kind = "directed edge" if self.directed else "edge"
-        return f"{counted(len(self.nodes), 'node')}, {counted(self.edges, kind)}"
+        return f"{counted(len(self._names), 'node')}, {counted(self.edges, kind)}"
 
 
 def counted(count: int, noun: str) -> str:

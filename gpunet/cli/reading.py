@@ -27,6 +27,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "missing": {"type": float, "metavar": "VALUE", "help": "the value of missing weights"},
     "layout": {"help": "whether the table is an edge list or a matrix"},
     "header": {"action": argparse.BooleanOptionalAction, "help": "whether it has a header"},
+    "footer": {"type": int, "metavar": "ROWS", "help": "how many last rows to leave out"},
     "delimiter": {
         "type": _character,
         "metavar": "CHARACTER",

@@ -34,6 +34,7 @@ def read_network(
     missing: float | None = None,
     layout: Literal["edges", "matrix"] | None = None,
     header: bool | None = None,
+    footer: int | None = None,
     delimiter: str | None = None,
     decimal: Literal["point", "comma"] | None = None,
     part: str | None = None,
@@ -69,6 +70,8 @@ def read_network(
         Whether a table is an edge list or a matrix.
     header
         Whether a table's first row holds headings.
+    footer
+        How many rows at the end of a table to leave out, such as totals.
     delimiter
         The character between cells. A space stands for any run of spaces and tabs.
     decimal
@@ -93,6 +96,7 @@ def read_network(
         missing=missing,
         layout=layout,
         header=header,
+        footer=footer,
         delimiter=delimiter,
         decimal=decimal,
         part=part,

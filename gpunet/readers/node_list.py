@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from gpunet.readers.cells import is_text, texts
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.cells.table import HEAD_ROWS
-from gpunet.readers.delimited import find_delimiter, split
 from gpunet.readers.delimited.comments import without_comments
+from gpunet.readers.delimited.delimiters import find_delimiter
+from gpunet.readers.delimited.splitting import split
 from gpunet.readers.headings import plain
 from gpunet.readers.reading import Reading
 from gpunet.readers.text import decoded, opened
@@ -21,9 +23,9 @@ def read_node_list(source: str | os.PathLike[str] | Iterable[object]) -> list[st
     if not isinstance(source, str | os.PathLike):
         return tidy_names([str(name) for name in source])
     try:
-        with opened(Path(source)) as file:
+        with opened(Path(source).expanduser()) as file:
             text, _ = without_comments(decoded(file), Reading())
-        delimiter = find_delimiter(text.split("\n", HEAD_ROWS)[:-1])
+        delimiter = find_delimiter(list(islice(text.lines(), HEAD_ROWS)))
         # A space is part of a name here.
         columns = [texts(column) for column in split(text, delimiter.replace(" ", "\t"))]
     except ValueError as error:

@@ -16,7 +16,10 @@ CHOICES = {
 
 @dataclass
 class Reading:
-    """The options of `read_network`, and the lists that become the network's summary."""
+    """The options of `read_network`, and the lists that become the network's summary.
+
+    `rectangular` is for bipartite networks: a stored matrix then need not be square.
+    """
 
     columns: Sequence[str | int] | None = None
     weight: str | int | None = None
@@ -27,9 +30,11 @@ class Reading:
     missing: float | None = None
     layout: str | None = None
     header: bool | None = None
+    footer: int | None = None
     delimiter: str | None = None
     decimal: str | None = None
     part: str | None = None
+    rectangular: bool = False
     ignored: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
 
@@ -45,6 +50,8 @@ class Reading:
             len(self.delimiter) == 1 and self.delimiter.isascii() and self.delimiter not in '"\r\n'
         ):
             raise ValueError(f"the delimiter must be one ASCII character, not {self.delimiter!r}")
+        if self.footer is not None and not (isinstance(self.footer, int) and self.footer >= 0):
+            raise ValueError(f"footer must be a number of rows, not {self.footer!r}")
         if self.missing is not None and not math.isfinite(self.missing):
             raise ValueError(f"missing must be a finite number, not {self.missing}")
 
@@ -52,6 +59,11 @@ class Reading:
     def unweighted(self) -> bool:
         """Whether the user asked that each edge count 1."""
         return str(self.weight).lower() == "none" and self.weight is not None
+
+    @property
+    def picks_columns(self) -> bool:
+        """Whether the user named columns, as only an edge list has."""
+        return bool(self.columns) or not (self.weight is None or self.unweighted)
 
 
 def option(name: str, value: str | None = None) -> str:

@@ -1,26 +1,30 @@
 """What a format's reader hands on: edges or a matrix, just as the input states them."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
+from gpunet.readers.reading import quoted
+
 
 @dataclass(frozen=True)
 class Edges:
     """Rows of an edge list, with their self-loops, repeats and missing (NaN) weights.
 
-    `sources` and `targets` index `nodes`. `weight` says where `weights` came from, and is None
-    if they are only ones. `directed` is what the input declares, if it does. `timed` says that
-    rows carry a time, so that two rows for one pair are two events.
+    `sources` and `targets` index `nodes`, which are distinct. `weight` says where `weights` came
+    from, and is None if they are only ones. `directed` is what the input declares, if it does.
+    `timed` says that rows carry a time, so that two rows for one pair are two events.
     """
 
     nodes: Sequence[str]
     sources: NDArray[np.integer]
     targets: NDArray[np.integer]
-    weights: NDArray[np.float64]
+    weights: Floats
     weight: str | None
     directed: bool | None = None
     timed: bool = False
@@ -36,12 +40,15 @@ class Edges:
         """Declare which rows are arcs. Among arcs, an undirected edge is one arc each way."""
         if not arcs.any():
             return replace(self, directed=False)
-        both = ~arcs & (self.sources != self.targets)
+        return self.both_ways(~arcs & (self.sources != self.targets))
+
+    def both_ways(self, rows: NDArray[np.bool_] | slice) -> Self:
+        """The rows as arcs, followed by the reverse of the given ones."""
         return replace(
             self,
-            sources=np.concatenate([self.sources, self.targets[both]]),
-            targets=np.concatenate([self.targets, self.sources[both]]),
-            weights=np.concatenate([self.weights, self.weights[both]]),
+            sources=np.concatenate([self.sources, self.targets[rows]]),
+            targets=np.concatenate([self.targets, self.sources[rows]]),
+            weights=np.concatenate([self.weights, self.weights[rows]]),
             directed=True,
         )
 
@@ -56,9 +63,38 @@ class Matrix:
     directed: bool | None = None
 
 
-def numbered(count: int) -> tuple[str, ...]:
+class Numbers(Sequence[str]):
+    """Names that are whole numbers, spelt only on demand: a million take as long as their edges."""
+
+    def __init__(self, numbers: NDArray[np.integer]) -> None:
+        self.numbers = numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self.numbers.tolist())
+
+    def __getitem__(self, at: Any) -> Any:
+        return list(Numbers(self.numbers[at])) if isinstance(at, slice) else str(self.numbers[at])
+
+
+def numbered(count: int) -> Sequence[str]:
     """Names for nodes that have none."""
-    return tuple(map(str, range(1, count + 1)))
+    return Numbers(np.arange(1, count + 1))
+
+
+def distinct(names: list[str]) -> list[str]:
+    """`names`, if no two are the same."""
+    if len(set(names)) < len(names):
+        twice = [name for name, count in Counter(names).items() if count > 1]
+        raise ValueError(f"several nodes are named {quoted(twice)}: give each node its own name")
+    return names
+
+
+def count_entries(values: Any) -> int:
+    """How many entries of a matrix are not 0. A sparse one must store no zeros."""
+    return int(np.count_nonzero(values != 0) if isinstance(values, np.ndarray) else values.nnz)
 
 
 def pair(nodes: Sequence[str], source: Any, target: Any) -> str:

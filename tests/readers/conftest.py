@@ -3,10 +3,15 @@
 import pytest
 
 import gpunet as gn
+from gpunet.readers import compiled
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["small", "large"])
+def read(tmp_path, request, monkeypatch):
+    """Each test runs twice: the second time, its file goes through the kernels for large ones."""
+    if request.param == "large":
+        monkeypatch.setattr(compiled, "LARGE_ROWS", 0)
+
     def read(contents, name="network.csv", **options):
         path = tmp_path / name
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 from gpunet.readers.cells import ABSENT
-from gpunet.readers.delimited import split
+from gpunet.readers.delimited.splitting import split
+from gpunet.readers.text import Text
 
 CLEAN = "Source,Target,Weight\nAnn Lee,José,1.5\nJosé,NA,2\nNA,nan,0.25\nnan,Ann Lee,1234.5\n"
 EDGES = {"Ann Lee-José": 1.5, "José-NA": 2, "NA-nan": 0.25, "Ann Lee-nan": 1234.5}
@@ -273,7 +274,7 @@ def test_uneven_rows_are_padded(delimiter):
             rows = [[cell.replace("\n", "") for cell in row] for row in rows]
         text = io.StringIO()
         csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-        columns = [column.to_pylist() for column in split(text.getvalue(), delimiter)]
+        columns = [column.to_pylist() for column in split(Text.of(text.getvalue()), delimiter)]
         assert columns == list(map(list, zip_longest(*filter(None, rows), fillvalue=ABSENT)))
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.network import counted
 from gpunet.readers.assemble.symmetry import equal_but_for_rounding
 from gpunet.readers.reading import Reading, option
@@ -63,7 +63,7 @@ def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
     return replace(edges.take(starts), weights=merged)
 
 
-def _merge(weights: NDArray[np.float64], starts: Any, rows: Any, rule: str) -> Any:
+def _merge(weights: Floats, starts: Any, rows: Any, rule: str) -> Any:
     if rule in ("first", "last"):
         return weights[starts if rule == "first" else starts + rows - 1]
     reduced = {"max": np.maximum, "min": np.minimum}.get(rule, np.add).reduceat(weights, starts)

@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.network import counted
 from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import pair
+from gpunet.readers.threads import in_threads
+
+_BAND = 64  # Rows that are compared with their columns at a time, within the cache.
 
 
 def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading: Reading) -> Any:
@@ -16,9 +20,9 @@ def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading:
     if reading.symmetrize and directed is not False:
         reading.changes.append(f"took the {reading.symmetrize} of each pair's two directions")
         return _combined(values, reading.symmetrize)
-    unequal = (values != values.T).sum() // 2
-    if not unequal:
+    if _is_symmetric(values):
         return values
+    unequal = (values != values.T).sum() // 2
     rows, columns = values.nonzero()
     if not directed and ((rows < columns).all() or (rows > columns).all()):
         reading.changes.append("mirrored the one triangle that was filled in")
@@ -36,9 +40,7 @@ def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading:
     )
 
 
-def equal_but_for_rounding(
-    a: NDArray[np.float64], b: NDArray[np.float64], weights: NDArray[np.float64]
-) -> NDArray[np.bool_]:
+def equal_but_for_rounding(a: Floats, b: Floats, weights: Floats) -> NDArray[np.bool_]:
     """Whether `a` and `b` differ by a last digit, or by too little to matter among `weights`."""
     if np.array_equal(a, b):
         return np.ones(len(a), bool)
@@ -48,6 +50,20 @@ def equal_but_for_rounding(
     # Counts are never rounded, however large they are.
     counts = (a == np.rint(a)) & (b == np.rint(b))
     return np.asarray(np.where(counts, a == b, close), bool)
+
+
+def _is_symmetric(values: Any) -> bool:
+    if not isinstance(values, np.ndarray):
+        other = values.tocsc()  # Its arrays are those of the transpose.
+        return all(
+            np.array_equal(getattr(values, a), getattr(other, a))
+            for a in ("indptr", "indices", "data")
+        )
+
+    def mirrors(top: int) -> bool:
+        return np.array_equal(values[top : top + _BAND, top:].T, values[top:, top : top + _BAND])
+
+    return all(in_threads(mirrors, range(0, len(values), _BAND), values.size // 10))
 
 
 def _combined(values: Any, rule: str) -> Any:

@@ -4,68 +4,130 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpunet.readers.cells import Cells, texts, to_numpy
+from gpunet.readers.cells import Cells, buffers, from_integers, joined, texts, to_numpy
+from gpunet.readers.compiled import is_large
+from gpunet.readers.records import Numbers
+from gpunet.readers.threads import in_parts
 
 _WHOLE_AS_FLOAT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+[01]?\d")
 
 
-def encode_names(cells: Cells) -> tuple[NDArray[np.int32], list[str]]:
+def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Sequence[str]]:
     """Each cell's index, or -1 if it is blank, among the distinct names in sorted order.
 
     Sorting makes a network, and so its shuffles under a seed, independent of the order of rows.
     """
-    if (ids := _small_ids(cells)) is not None:
-        used = np.zeros(ids.max() + 1, bool)
-        used[ids] = True
-        return (used.cumsum(dtype=np.int32) - 1)[ids], list(map(str, np.flatnonzero(used).tolist()))
+    rows = len(columns[0])
+    names: Sequence[str]
+    ids = [found for column in columns if (found := plain_ids(column)) is not None]
+    if (
+        len(ids) == len(columns)
+        and (top := max(int(found.max()) for found in ids)) < 8 * rows + 1000
+    ):
+        # Small numbers index a table themselves, so that none is hashed.
+        used = np.zeros(top + 1, bool)
 
-    encoded = pc.dictionary_encode(cells).combine_chunks()
-    # Arrow sorts faster, and leaves Python only the few names that tidying moves.
-    order = pc.array_sort_indices(encoded.dictionary)
-    spellings = texts(encoded.dictionary.take(order))
-    places, indices = (to_numpy(pa.chunked_array([a]), np.int32) for a in (order, encoded.indices))
-    if cells.type != pa.string():
-        spellings = ["" if name == "nan" else name for name in spellings]
-    spellings = tidy_names(spellings)
-    names = sorted(dict.fromkeys(filter(None, spellings)))
-    if all(map(str.isdecimal, names)):
-        names.sort(key=len)
-    codes = np.empty(len(spellings), np.int32)
-    if names == spellings:
-        codes[places] = np.arange(len(names))
+        def note(part: slice) -> None:
+            for found in ids:
+                used[found[part].astype(np.intp)] = True
+
+        in_parts(note, rows)
+        codes, names = (
+            used.cumsum(dtype=np.int32) - 1,
+            Numbers(np.flatnonzero(used)),
+        )
     else:
-        index = dict(zip(names, range(len(names)), strict=True))
-        codes[places] = [index.get(name, -1) for name in spellings]
-    return codes[indices], names
+        indices, spellings = _dictionary(joined(columns))
+        ids, (codes, names) = np.split(indices, len(columns)), _in_order(spellings)
+    in_parts(lambda part: [np.copyto(found[part], codes.take(found[part])) for found in ids], rows)
+    return ids, names
+
+
+def plain_ids(cells: Cells) -> NDArray[np.int32] | None:
+    """The cells as integers, if all are below 10⁹ and have no sign or leading zero."""
+    if pa.types.is_integer(cells.type):
+        ids = to_numpy(cells, np.int32 if cells.type == pa.int32() else np.int64)
+        return ids.astype(np.int32, copy=False) if ids.min() >= 0 and ids.max() < 10**9 else None
+    try:
+        return to_numpy(cells, np.int32, _only_digits) if cells.type == pa.string() else None
+    except ValueError:
+        return None
 
 
 def tidy_names(names: Sequence[str]) -> list[str]:
     """Names without the differences that only saving makes: spaces, accents and 7.0 for 7."""
-    names = [name.strip() if name.isascii() else _composed(name) for name in names]
+    whole = "".join(names)
+    if whole.isascii():
+        names = list(map(str.strip, names))
+    else:
+        names = [name.strip() if name.isascii() else _composed(name) for name in names]
+    if "." not in whole and "+" not in whole:
+        return names
     if all(name.isdecimal() or not name or _is_whole_float(name) for name in names):
         return [name if name.isdecimal() or not name else str(int(Decimal(name))) for name in names]
     return names
 
 
-def _small_ids(cells: Cells) -> NDArray[np.int64] | None:
-    """The cells as integers, if they are plain ones that can index a table: then none is hashed."""
-    if cells.type == pa.string():
-        lengths = to_numpy(pc.binary_length(cells), np.int32)
-        if not pc.all(pc.ascii_is_decimal(cells)).as_py() or lengths.max() > 9:
-            return None
-        if (to_numpy(pc.starts_with(cells, "0"), np.uint8) & (lengths > 1)).any():
-            return None
-    elif not pa.types.is_integer(cells.type):
-        return None
-    ids = to_numpy(cells, np.int64)
-    return ids if ids.min() >= 0 and ids.max() < 4 * len(ids) + 1000 else None
+def _only_digits(strings: Any) -> Any:
+    """Refuse what Arrow would read as an integer, and is a name of its own: 007, 0x7 and -0."""
+    starts, chars = buffers(strings)
+    lengths = np.diff(starts)
+    are_digits = (
+        lengths.min() > 0
+        and lengths.max() < 10
+        and chars.min() >= ord("0")
+        and chars.max() <= ord("9")
+    )
+    if not are_digits or ((chars.take(starts[:-1]) == ord("0")) & (lengths > 1)).any():
+        raise ValueError("not a plain integer")
+    return strings
+
+
+def _dictionary(cells: Cells) -> tuple[NDArray[np.int32], Any]:
+    """Each cell's index among the distinct cells, and those."""
+    if is_large(len(cells) // 2) and cells.type == pa.string():
+        from gpunet.readers.compiled.dictionary import encode
+
+        if found := encode(cells):
+            return found
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    return np.from_dlpack(encoded.indices).copy(), encoded.dictionary
+
+
+def _in_order(distinct: Any) -> tuple[NDArray[np.int32], list[str]]:
+    """The index of each of the `distinct` cells among their tidied and sorted names, and those."""
+    # Arrow sorts faster, and leaves Python only the few names that tidying moves.
+    places = _sorting_order(distinct)
+    spellings = texts(distinct.take(from_integers(places)))
+    if distinct.type != pa.string():
+        spellings = ["" if name == "nan" else name for name in spellings]
+    names = tidied = tidy_names(spellings)
+    codes = np.empty(len(places), np.int32)
+    is_numbered = all(name.isdecimal() or not name for name in tidied)
+    if tidied == spellings and all(tidied) and not is_numbered and distinct.type == pa.string():
+        codes[places] = np.arange(len(names))
+    else:
+        names = sorted(dict.fromkeys(filter(None, tidied)))
+        if is_numbered:
+            names.sort(key=len)
+        index = dict(zip(names, range(len(names)), strict=True))
+        codes[places] = [index.get(name, -1) for name in tidied]
+    return codes, names
+
+
+def _sorting_order(distinct: Any) -> NDArray[np.int32]:
+    if is_large(4 * len(distinct)) and distinct.type == pa.string():
+        from gpunet.readers.compiled.dictionary import sorting_order
+
+        return sorting_order(distinct)
+    return np.from_dlpack(pc.array_sort_indices(distinct)).astype(np.int32)
 
 
 def _composed(name: str) -> str:

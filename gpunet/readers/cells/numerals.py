@@ -1,32 +1,37 @@
 """Cells read as numbers, with either decimal mark and with marks between thousands."""
 
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpunet.readers.cells import ABSENT, MISSING, Cells, matches, to_numpy
+from gpunet.aliases import Floats
+from gpunet.readers.cells import ABSENT, MISSING, Cells, buffers, from_buffers, matches, to_numpy
 from gpunet.readers.reading import Reading, option
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
-_ONLY_DECIMAL_COMMA = r"^[-+−]?(0?,\d+|\d+,(\d{1,2}|\d{4,}))$"
+# Numbers whose mark can only be the decimal one.
+_ONLY_POINT = r"^[-+−]?(0?\.\d|\d+\.(\d{1,2}|\d{4,})$)"
+_ONLY_COMMA = r"^[-+−]?(0?,\d+|\d+,(\d{1,2}|\d{4,}))$"
 
 
-def numbers(cells: Cells, reading: Reading) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def numbers(cells: Cells, reading: Reading) -> tuple[Floats, NDArray[np.bool_]]:
     """The cells' values, NaN where there is none; and which cells are text that is no number."""
     wrong = np.zeros(len(cells), bool)
     if cells.type != pa.string():
         return to_numpy(cells, np.float64), wrong
     mark = reading.decimal
-    if mark is None and matches(cells[:1000], _ONLY_DECIMAL_COMMA).any():
+    if mark is None and matches(cells[:1000], _ONLY_COMMA).any():
         mark = "comma"
-    if mark is None and reading.delimiter == ";":
+    if mark is None and reading.delimiter == ";" and not matches(cells[:1000], _ONLY_POINT).any():
         _check_points(cells)
-    if mark != "comma":
-        with suppress(pa.ArrowInvalid):
-            return to_numpy(cells, np.float64), wrong
+    with suppress(pa.ArrowInvalid):
+        if mark == "comma":
+            return to_numpy(cells, np.float64, _with_marks_swapped), wrong
+        return to_numpy(cells, np.float64), wrong
 
     filled = pc.binary_length(pc.ascii_trim(cells, ABSENT)).cast(pa.bool_())
     at = np.flatnonzero(to_numpy(filled, np.uint8))
@@ -35,7 +40,14 @@ def numbers(cells: Cells, reading: Reading) -> tuple[NDArray[np.float64], NDArra
     return values, wrong
 
 
-def _parse(cells: Cells, mark: str | None) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+def _with_marks_swapped(strings: Any) -> Any:
+    """Points for commas, and commas for points, so that only plain numbers are then valid."""
+    starts, chars = buffers(strings)
+    marks = (chars == ord(",")) | (chars == ord("."))
+    return from_buffers(starts, chars ^ marks * np.uint8(ord(",") ^ ord(".")))
+
+
+def _parse(cells: Cells, mark: str | None) -> tuple[Floats, NDArray[np.bool_]]:
     if (mark or _decimal_mark(cells)) == "comma":
         cells = pc.replace_substring(_ungrouped(cells, "."), ",", ".")
     else:
@@ -64,7 +76,7 @@ def _decimal_mark(cells: Cells) -> str:
         return "point"
     if not matches(with_comma, r"^[-+−]?[1-9]\d{0,2},\d{3}$").all():
         return "comma"
-    if matches(cells, r"^[-+−]?(0?\.\d|\d+\.(\d{1,2}|\d{4,})$)").any():
+    if matches(cells, _ONLY_POINT).any():
         return "point"
     raise _unclear(with_comma[0].as_py())
 

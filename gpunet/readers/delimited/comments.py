@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from gpunet.network import counted
 from gpunet.readers.cells import is_number
 from gpunet.readers.headings import find_ends
 from gpunet.readers.reading import Reading, quoted
+from gpunet.readers.text import Text
 
 _SEPARATORS = re.compile(r"[\s,;|]+")
-_ABOVE = re.compile(r"(?:[ \t]*(?:[#%].*)?\n)*")
 _COMMENT = re.compile(r"\n[ \t]*([#%].*)")
 _HASHTAG_AS_TARGET = re.compile(r"^#?\w[^\s,;|]*[ \t,;|]+#\w", re.MULTILINE)
 
@@ -25,21 +26,20 @@ class Declared(NamedTuple):
     nodes: int | None = None
 
 
-def without_comments(text: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
+def without_comments(text: Text, reading: Reading) -> tuple[Text, tuple[str, ...]]:
     """`text` without its comment lines, and those of them that were above the first row."""
     if "#" not in text and "%" not in text:
         return text, ()
-    if _HASHTAG_AS_TARGET.search(text, endpos=1_000_000):
+    if re.search(r"#\w", text.head) and _HASHTAG_AS_TARGET.search(text.head):
         # Quoted, a name can no longer be taken for a comment.
-        text = re.sub(r"^(#\w[^\s,;|]*)(?=[ \t,;|])", r'"\1"', text, flags=re.MULTILINE)
-    start = match.end() if (match := _ABOVE.match(text)) else 0
-    above = [line.strip() for line in text[:start].split("\n") if line.strip()]
-    body = text[start:]
-    among = _COMMENT.findall(body)
+        text = Text.of(re.sub(r"(?m)^(#\w[^\s,;|]*)(?=[ \t,;|])", r'"\1"', str(text)))
+    top = list(takewhile(lambda line: line.lstrip(" \t")[0] in "#%\n", text.lines()))
+    above, body = [line.strip() for line in top if line.strip()], text.below(len(top))
+    among = _COMMENT.findall(str(body)) if "#" in body or "%" in body else []
     if among:
         reading.ignored.append(f"{counted(len(among), 'comment')} among the rows ({quoted(among)})")
-        body = _COMMENT.sub("", body)
-    second_row = body[:100_000].split("\n", 2)[:2][-1]
+        body = Text.of(_COMMENT.sub("", str(body)))
+    second_row = next(islice(body.lines(), 1, None), "").rstrip("\n")
     for comment in above + among:
         if re.match(r"[#%][^\W\d]", comment) and _looks_like(comment, second_row):
             raise ValueError(

@@ -3,31 +3,41 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.readers.cells import Cells, blank, texts
+from gpunet.readers.cells.names import plain_ids
 from gpunet.readers.cells.numerals import numbers
-from gpunet.readers.delimited import split
-from gpunet.readers.reading import Reading, quoted
+from gpunet.readers.delimited.splitting import cells_in_order, split
+from gpunet.readers.reading import Reading, parsing, quoted
+from gpunet.readers.text import Text
 
-Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float64] | None]
+Entries = tuple[NDArray[np.int32], NDArray[np.int32], Floats | None]
 
 
-def read_coordinates(text: str, n: int, reading: Reading, *, default: float = np.nan) -> Entries:
+def read_coordinates(text: Text, n: int, reading: Reading, *, default: float = np.nan) -> Entries:
     """Rows and columns counted from 0, and the values if any; a line with none has `default`."""
-    if not text.strip():
+    if not any(map(str.strip, text.lines())):
         return np.empty(0, np.int32), np.empty(0, np.int32), None
     columns = split(text, " ")
     if len(columns) < 2:
         raise ValueError("each edge needs two node numbers: the file may be cut short")
-    rows, cols = (node_indices(column, n, reading) for column in columns[:2])
+    rows, cols = (_node_indices(column, n, reading) for column in columns[:2])
     if len(columns) == 2:
         return rows, cols, None
-    values = read_values(columns[2], reading)
+    values = _values(columns[2], reading)
     if np.isnan(values).any():
         values[blank(columns[2])] = default
     return rows, cols, values
 
 
-def read_values(cells: Cells, reading: Reading) -> NDArray[np.float64]:
+def read_stream(text: Text, reading: Reading) -> Floats:
+    """Numbers that are parted by spaces or lines alike."""
+    with parsing("text"):
+        cells = cells_in_order(text, " ")
+    return _values(cells, reading)
+
+
+def _values(cells: Cells, reading: Reading) -> Floats:
     """The numbers in `cells`, none of which may be text."""
     values, wrong = numbers(cells, reading)
     if wrong.any():
@@ -35,15 +45,18 @@ def read_values(cells: Cells, reading: Reading) -> NDArray[np.float64]:
     return values
 
 
-def node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
+def _node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
-    ids, _ = numbers(cells, reading)
-    if (wrong := ~((ids >= 1) & (ids <= n) & (ids == np.rint(ids)))).any():
+    ids = plain_ids(cells)
+    if ids is not None and ids.min() >= 1 and ids.max() <= n:
+        return ids - 1
+    values, _ = numbers(cells, reading)
+    if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
         raise ValueError(
             f"{_first(cells, wrong)} is not a node number from 1 to {n:,}: "
             "check the declared size, and that the file is complete"
         )
-    return ids.astype(np.int32) - 1
+    return values.astype(np.int32) - 1
 
 
 def _first(cells: Cells, chosen: NDArray[np.bool_]) -> str:

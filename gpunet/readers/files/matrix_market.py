@@ -7,37 +7,38 @@ import re
 
 import numpy as np
 
-from gpunet.readers.delimited import split
-from gpunet.readers.files.coordinates import read_coordinates, read_values
+from gpunet.readers.files.coordinates import read_coordinates, read_stream
 from gpunet.readers.reading import Reading
 from gpunet.readers.records import Edges, Matrix, numbered
 from gpunet.readers.sizes import check_size
+from gpunet.readers.text import Text
 
 _HEADER = re.compile(r"\s*(?P<banner>.*)\n(?P<comments>(?:[ \t]*(?:%.*)?\n)*)(?P<first>.*\n)?")
 _SIZE = re.compile(r"^[% \t]*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+(\d{1,18}))?[ \t]*$", re.MULTILINE)
 
 
-def read_matrix_market(text: str, reading: Reading) -> Edges | Matrix:
+def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
     """The entries of a file that starts with a Matrix Market banner."""
-    header = _HEADER.match(text)
+    header = _HEADER.match(text.head)
     assert header is not None
     banner = set(header["banner"].lower().split())
     if odd := banner & {"complex", "hermitian", "skew-symmetric"}:
         raise ValueError(f"the matrix is {odd.pop()}: save real, symmetric or general weights")
-    size, body = _SIZE.match(header["first"] or ""), text[header.end() :]
+    size, end = _SIZE.match(header["first"] or ""), header.end()
     if "array" not in banner and not (size and size[3] and size[1] == size[2]):
         # Some hosts comment out the line of sizes, so that the file reads as an edge list.
         commented = [size for size in _SIZE.finditer(header["comments"]) if size[3]]
         if commented:
-            size, body = commented[-1], text[header.end("comments") :]
+            size, end = commented[-1], header.end("comments")
     if not size or not (size[3] or "array" in banner):
         raise ValueError("the Matrix Market header has no line of sizes: the file may be cut short")
     n = int(size[1])
     check_size(n, "nodes")
     if n != int(size[2]):
         raise ValueError(f"the matrix is {n:,} by {int(size[2]):,}: a network's must be square")
+    body = text.below(text.head.count("\n", 0, end))
     if "%" in body:
-        body = re.sub(r"%.*", "", body)
+        body = Text.of(re.sub(r"%.*", "", str(body)))
     if "array" in banner:
         return _dense(body, n, "symmetric" in banner, reading)
 
@@ -50,9 +51,9 @@ def read_matrix_market(text: str, reading: Reading) -> Edges | Matrix:
     return Edges(numbered(n), rows, columns, weights, weight, directed, named=False)
 
 
-def _dense(body: str, n: int, symmetric: bool, reading: Reading) -> Matrix:
+def _dense(body: Text, n: int, symmetric: bool, reading: Reading) -> Matrix:
     check_size(n * n, "stored numbers")
-    values = read_values(split(body.strip().replace(" ", "\n") + "\n", " ")[0], reading)
+    values = read_stream(body, reading)
     _check_count(len(values), n * (n + 1) // 2 if symmetric else n * n)
     if not symmetric:
         return Matrix(values.reshape(n, n).T)

@@ -8,11 +8,12 @@ import re
 import numpy as np
 
 from gpunet.readers.cells.names import tidy_names
-from gpunet.readers.delimited import rows, split
-from gpunet.readers.files.coordinates import Entries, read_coordinates, read_values
+from gpunet.readers.delimited.splitting import rows
+from gpunet.readers.files.coordinates import Entries, read_coordinates, read_stream
 from gpunet.readers.reading import Reading, parsing, quoted
-from gpunet.readers.records import Edges, numbered
+from gpunet.readers.records import Edges, distinct, numbered
 from gpunet.readers.sizes import check_size
+from gpunet.readers.text import Text
 
 _SECTION = re.compile(r"\n[ \t]*\*(\w+)(.*)")
 # Colours, labels and other hints for drawing may follow an edge.
@@ -60,12 +61,12 @@ def _vertices(details: str, body: str) -> list[str]:
             if not 1 <= int(number) <= len(nodes):
                 raise ValueError(f"vertex {number} is not among the {len(nodes)} declared")
             nodes[int(number) - 1] = rest[0] if rest and rest[0] else number
-    return tidy_names(nodes)
+    return distinct(tidy_names(nodes))
 
 
 def _entries(kind: str, body: str, n: int, reading: Reading) -> Entries:
     if kind == "matrix":
-        values = read_values(split("\n".join(body.split()) + "\n", " ")[0], reading)
+        values = read_stream(Text.of(body), reading)
         if len(values) != n * n:
             raise ValueError(f"*Matrix has {len(values):,} of {n * n:,} entries: it is cut short")
         filled = np.flatnonzero(values)
@@ -75,4 +76,4 @@ def _entries(kind: str, body: str, n: int, reading: Reading) -> Entries:
         body = "".join(f"{node} {other}\n" for node, *others in lines for other in others)
     elif re.search("[a-df-zA-DF-Z]", body):
         body = _DRAWING.sub(r"\1", body)
-    return read_coordinates(body, n, reading, default=1)
+    return read_coordinates(Text.of(body), n, reading, default=1)

@@ -10,10 +10,10 @@ import numpy as np
 
 from gpunet.readers.headings import choose_weight, is_time
 from gpunet.readers.reading import Reading, option, parsing, quoted
-from gpunet.readers.records import Edges
+from gpunet.readers.records import Edges, distinct
 
 
-def from_networkx(graph: Any, reading: Reading, names: Sequence[str] | None = None) -> Edges:
+def from_networkx(graph: Any, reading: Reading, names: list[str] | None = None) -> Edges:
     """The edges of a NetworkX graph of any class."""
     index = {node: at for at, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
@@ -73,7 +73,7 @@ def _names(graph: Any) -> list[str] | None:
 
 
 def _edges(
-    nodes: Sequence[str],
+    nodes: list[str],
     ends: Sequence[tuple[int, int]],
     attributes: Mapping[str, Sequence[Any]],
     directed: bool,
@@ -97,7 +97,9 @@ def _edges(
     if keys:
         reading.ignored.append(f"attribute {quoted(keys)}")
     sources, targets = np.array(ends, np.int32).reshape(-1, 2).T
-    return Edges(nodes, sources, targets, weights, weight, directed, any(map(is_time, keys)))
+    return Edges(
+        distinct(nodes), sources, targets, weights, weight, directed, any(map(is_time, keys))
+    )
 
 
 def _is_amount(value: object) -> bool:

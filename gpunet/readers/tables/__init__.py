@@ -20,8 +20,7 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
     """The edges or the matrix in a table."""
     if not len(table):
         raise ValueError("the table has no rows")
-    picks_columns = reading.columns or not (reading.weight is None or reading.unweighted)
-    is_list = picks_columns or declarations(table.comments).konect
+    is_list = reading.picks_columns or declarations(table.comments).konect
     layout = reading.layout or ("edges" if is_list else None)
     square = None if layout == "edges" or len(table.columns) < 2 else find_square(table, reading)
     if square is None:

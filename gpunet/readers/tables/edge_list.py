@@ -1,11 +1,13 @@
 """A table read as an edge list."""
 
+from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gpunet.readers.cells import Cells, blank, joined, matches, texts, to_numpy
+from gpunet.readers.cells import Cells, blank, matches, texts, to_numpy
 from gpunet.readers.cells.names import encode_names
 from gpunet.readers.cells.numerals import numbers
 from gpunet.readers.cells.table import Table
@@ -42,8 +44,7 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     names = column_names(table)
     shown = [f"column {name if name.isdecimal() else repr(name)}" for name in names]
 
-    codes, nodes = encode_names(joined(table.columns[end] for end in ends))
-    sources, targets = codes.reshape(2, -1)
+    (sources, targets), nodes = encode_names([table.columns[end] for end in ends])
     _check_strays(nodes, sources, targets, [names[end] for end in ends] if table.header else [])
     weights = np.ones(len(table))
     if weight is not None:
@@ -86,12 +87,16 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     return _as_declared(edges, declared)
 
 
-def _check_strays(nodes: list[str], sources: Any, targets: Any, headings: list[str]) -> None:
+def _check_strays(nodes: Sequence[str], sources: Any, targets: Any, headings: list[str]) -> None:
     """Refuse a header that is repeated among the rows, as in joined files, and a row of dashes."""
     for source, target in filter(None, [headings, *([rule] * 2 for rule in ("-", "--", "---"))]):
-        if source not in nodes or target not in nodes or source.isdecimal():
+        first, second = bisect_left(nodes, source), bisect_left(nodes, target)  # Names are sorted.
+        if [*nodes[first : first + 1], *nodes[second : second + 1]] != [
+            source,
+            target,
+        ] or source.isdecimal():
             continue
-        if ((sources == nodes.index(source)) & (targets == nodes.index(target))).any():
+        if ((sources == first) & (targets == second)).any():
             raise ValueError(f"the row ({quoted([source, target])}) is no edge: remove it")
 
 
@@ -132,7 +137,7 @@ def _as_declared(edges: Edges, declared: Declared) -> Edges:
     if declared.nodes and declared.nodes > len(edges.nodes):
         everyone = numbered(declared.nodes)
         if set(edges.nodes) <= set(everyone):
-            ids = np.array(edges.nodes).astype(np.int32) - 1
+            ids = np.array(list(edges.nodes)).astype(np.int32) - 1
             return replace(
                 edges, nodes=everyone, sources=ids[edges.sources], targets=ids[edges.targets]
             )

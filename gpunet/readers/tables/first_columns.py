@@ -4,7 +4,7 @@ import re
 
 from gpunet.readers.cells import is_number, is_text, matches, texts
 from gpunet.readers.cells.names import tidy_names
-from gpunet.readers.cells.table import Table
+from gpunet.readers.cells.table import HEAD_ROWS, Table
 from gpunet.readers.headings import is_time, is_weight, plain
 from gpunet.readers.reading import option, quoted
 
@@ -23,10 +23,8 @@ def check_first_columns(table: Table, first: int, names: list[str]) -> None:
     if len(names) > first + 2:
         _check_third_column(table, first, names[first:])
     for column in first, first + 1:
-        cells = table.sample(column)
-        fractions = any(re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
         name = names[column]
-        if (fractions and all(map(is_number, cells))) or is_weight(name) or is_time(name):
+        if _holds_fractions(table.sample(column)) or is_weight(name) or is_time(name):
             raise ValueError(
                 f"the table is not a square matrix ({len(table):,} rows, {len(names):,} columns), "
                 f"and column {name!r} does not look like nodes: check that the file is "
@@ -39,16 +37,25 @@ def holds_times(cells: list[str]) -> bool:
     return any(cells) and all(_MOMENT.fullmatch(cell) for cell in cells if cell)
 
 
+def _holds_fractions(cells: list[str]) -> bool:
+    fractions = (re.fullmatch(r"-?\d*[.,]\d*[1-9]\d*", cell) for cell in cells)
+    return any(fractions) and all(map(is_number, cells))
+
+
 def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
-    a, b, c = (tidy_names(texts(cells[:_SAMPLE_ROWS])) for cells in table.columns[first:][:3])
+    # Fractions are no nodes, and it takes many rows to tell whether whole numbers are.
+    are_weights = _holds_fractions(table.sample(first + 2))
+    rows = HEAD_ROWS if are_weights else _SAMPLE_ROWS
+    a, b, c = (tidy_names(texts(cells[:rows])) for cells in table.columns[first:][:3])
 
     def cure(source: int, target: int) -> str:
         return option("columns", f"{first + source} {first + target}")
 
     headed = table.header is not None
     numbers_rows = _counts_rows(a) and plain(headings[0]) in ("id", "index")
-    suspect = not is_weight(headings[2]) and (numbers_rows or _nodes_come_second(a, b, c, headed))
-    if is_time(headings[0]) or suspect:
+    dated = holds_times(a) and not holds_times(b)
+    shifted = numbers_rows or dated or (not are_weights and _nodes_come_second(a, b, c, headed))
+    if is_time(headings[0]) or (shifted and not is_weight(headings[2])):
         raise ValueError(
             f"the first column, which starts with {quoted(a[:1])}, looks like a time, a row "
             f"number or a weight: name the two columns of nodes with {cure(2, 3)}, "
@@ -69,8 +76,6 @@ def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
 
 def _nodes_come_second(a: list[str], b: list[str], c: list[str], headed: bool) -> bool:
     """Whether columns `b` and `c` are more alike than `a` and `b`."""
-    if holds_times(a) and not holds_times(b):
-        return True
     if not any(map(is_text, a[:50])) and all(map(is_text, filter(None, b[:50] + c[:50]))):
         return any(c)
     times, left, right = set(a), set(b), set(c)
@@ -90,7 +95,7 @@ def _nodes_come_second(a: list[str], b: list[str], c: list[str], headed: bool) -
 
 
 def _counts_rows(cells: list[str]) -> bool:
-    return any(cells == [str(at + start) for at in range(len(cells))] for start in (0, 1))
+    return any(all(cell == str(at) for at, cell in enumerate(cells, start)) for start in (0, 1))
 
 
 def _overlap(a: set[str], b: set[str]) -> float:

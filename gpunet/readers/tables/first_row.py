@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from gpunet.readers.cells import ABSENT, holds_amounts, is_number, is_text, matches
+from gpunet.readers.cells import ABSENT, has_any, holds_amounts, is_number, is_text
 from gpunet.readers.cells.table import Table
 from gpunet.readers.delimited.comments import commented_header
 from gpunet.readers.headings import are_one_series, find_ends, is_label, is_time, is_weight, plain
@@ -94,8 +94,7 @@ def _judge_words(table: Table, reading: Reading) -> bool | None:
 
 def _recurs(names: list[str], table: Table) -> bool:
     """Whether any of `names` is in the first two columns, below the first row."""
-    pattern = f"^({'|'.join(map(re.escape, names))})$"
-    return bool(names) and any(matches(column[1:], pattern).any() for column in table.columns[:2])
+    return any(has_any(column[1:], names) for column in table.columns[:2])
 
 
 def _widened(header: list[str], table: Table) -> list[str]:

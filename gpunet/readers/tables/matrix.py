@@ -14,7 +14,8 @@ def find_square(table: Table, reading: Reading) -> Square | None:
     """The matrix in `table`, or None if its shape and labels are not those of one."""
     width = len(table.columns)
     # Empty rows may pad a matrix, but a long table is ruled out without reading it.
-    if len(table) > 3 * width + 50 and not blank(table.columns[1][3 * width + 50 :]).all():
+    rest = table.columns[1][3 * width + 50 :]
+    if len(rest) and not (blank(rest[:100]).all() and blank(rest).all()):
         return None
     # Under R's short header, an empty last column may still belong to a node.
     trimmed = table.without_empty_margins()

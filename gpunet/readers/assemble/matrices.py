@@ -1,0 +1,56 @@
+"""A matrix as it was stated, with its diagonal cleared and its gaps filled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gpunet.aliases import Floats
+from gpunet.network import counted
+from gpunet.readers.assemble.gaps import filling
+from gpunet.readers.reading import Reading
+from gpunet.readers.records import Matrix, pair
+
+
+def from_matrix(matrix: Matrix, nodes: Sequence[str], reading: Reading) -> tuple[Any, bool | None]:
+    """The matrix with a zero diagonal and no gaps, and whether it is declared to be directed."""
+    if reading.picks_columns:
+        raise ValueError("a matrix has no columns to choose: leave out --columns and --weight")
+    values, directed = matrix.values, matrix.directed
+    diagonal = values.diagonal()
+    if loops := np.count_nonzero(np.abs(diagonal) > 0):
+        reading.ignored.append(f"the diagonal ({counted(int(loops), 'self-loop')})")
+    if isinstance(values, np.ndarray):
+        np.fill_diagonal(values, 0)
+        entries = values
+        if (triangle := _only_triangle(values)) is not None:
+            reading.changes.append("mirrored the one triangle that was filled in")
+            entries = values = triangle + triangle.T
+            directed = False
+    else:
+        if diagonal.any():
+            rows = np.repeat(np.arange(len(nodes), dtype=np.int32), np.diff(values.indptr))
+            values.data[rows == values.indices] = 0
+        values.eliminate_zeros()
+        entries = values.data
+
+    if (gaps := ~np.isfinite(entries)).any():
+        first = int(gaps.argmax())
+        at = divmod(first, len(nodes)) if entries is values else _position(values, first)
+        entries[gaps] = filling(entries[gaps], pair(nodes, *at), reading)
+    if reading.unweighted:
+        entries[...] = entries != 0
+    return values, directed
+
+
+def _only_triangle(values: Floats) -> Floats | None:
+    """The triangle that has values, if the other is all NaN."""
+    if np.isnan(values[0, -1]) != np.isnan(values[-1, 0]):
+        lower = values.T if np.isnan(values[-1, 0]) else values
+        if np.isnan(np.triu(lower, 1)).sum() == len(values) * (len(values) - 1) // 2:
+            return np.tril(lower)
+    return None
+
+
+def _position(sparse: Any, entry: int) -> tuple[int, int]:
+    return int(np.searchsorted(sparse.indptr, entry, "right")) - 1, sparse.indices[entry]
