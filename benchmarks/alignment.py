@@ -58,7 +58,7 @@ def alignment(backend):
             ),
             partial(peers.alignment, *graphs, relabellings),
             "SciPy" if sparse.issparse(graphs[0]) else "NumPy",
-            same=lambda ours, theirs: (ours.plain, theirs[0]),
+            same=lambda ours, theirs: (ours.plain, theirs[0][0]),
         )
 
     for n in 30, 145, 700:

@@ -8,7 +8,7 @@ import itertools
 import math
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import optimize, sparse, stats
 
 
 def kappa(both, first, second, pairs):
@@ -41,16 +41,20 @@ def triangles_of_words(x, y, pairs, xp=np):
 
 
 def balanced_strength(x, y):
-    """The binomial sum over the splits of each class, out to nine standard deviations."""
     both, size = (v.sum(axis=-1, dtype=v.dtype, keepdims=True) * 1.0 for v in (x & y, x ^ y))
+    return _mean_over_splits(both, size, x.shape[-1])
+
+
+def _mean_over_splits(both, size, pairs):
+    """The binomial sum over the splits of each class, out to nine standard deviations."""
     reach = math.ceil(4.5 * math.sqrt(size.max()))
     first = size // 2 + np.arange(-reach, reach + 1)
-    values = kappa(both, both + first, both + size - first, x.shape[-1])
+    values = kappa(both, both + first, both + size - first, pairs)
     return np.vecdot(values, stats.binom.pmf(first, size, 0.5))
 
 
 def alignment(g, h, relabellings):
-    """The plain strength of two 0/1 matrices, and its values under relabelling."""
+    """The plain strength of two 0/1 matrices and of their relabellings, and the other figures."""
     rng, n = np.random.default_rng(0), g.shape[0]
     if sparse.issparse(g):
         g, h = g != 0, h != 0
@@ -65,7 +69,21 @@ def alignment(g, h, relabellings):
         common, sizes = [np.count_nonzero(h[i, j])], (len(i), np.count_nonzero(flat) / 2)
         for some in np.array_split(orders, min(relabellings, 1 + relabellings * len(i) // 2**15)):
             common += list(flat.take((n * some).take(i, 1) + some.take(j, 1)).sum(axis=1))
-    return kappa(np.array(common), *sizes, math.comb(n, 2))
+    (first, second), both, pairs = sizes, common[0], math.comb(n, 2)
+    sign_test = stats.binom.cdf(min(sizes) - both, first + second - 2 * both, 0.5)
+    balanced = _mean_over_splits(np.array([both]), np.array([first + second - 2 * both]), pairs)
+    interval = _score_interval(both, first, second, pairs)
+    return kappa(np.array(common), first, second, pairs), balanced, interval, sign_test
+
+
+def _score_interval(both, first, second, pairs):
+    p, observed = (first + second) / 2 / pairs, kappa(both, first, second, pairs)
+
+    def excess(k):
+        variance = (1 - k) * ((1 - k) * (1 - 2 * k) + k * (2 - k) / (2 * p * (1 - p))) / pairs
+        return (observed - k) ** 2 - 1.96**2 * variance
+
+    return [optimize.brentq(excess, observed, limit) for limit in (-1, 1)]
 
 
 def class_mean_of_vectors(statistic, x, y):

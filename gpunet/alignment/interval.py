@@ -11,7 +11,7 @@ import numpy as np
 from gpunet.balancing.counts import Counts
 from gpunet_backends import Array
 
-_HALVINGS = 60
+_HALVINGS = 52
 
 
 def score_interval(counts: Counts, confidence: float) -> tuple[Array, Array]:
@@ -27,21 +27,20 @@ def score_interval(counts: Counts, confidence: float) -> tuple[Array, Array]:
     observed = 1 - counts.disagreements * step
 
     def accepted(kappa: Array) -> Array:
-        both = a * b + kappa * by_chance / 2
         # The delta method: each cell's probability, and its influence on kappa times `by_chance`.
-        table = np.stack([1 - a - b + both, a - both, b - both, both])
-        from_x, from_y = (1 - kappa) * (1 - 2 * b), (1 - kappa) * (1 - 2 * a)
-        influence = np.stack([0 * from_x, from_x - 1, from_y - 1, from_x + from_y])
-        spread = (table * influence**2).sum(axis=0) - (table * influence).sum(axis=0) ** 2
-        error = np.sqrt(np.maximum(spread, 0) * step / by_chance)
-        return np.abs(observed - kappa) <= z * error + step * (1 - kappa / 2)
+        both = a * b + kappa * by_chance / 2
+        of_x, of_y = (1 - kappa) * (1 - 2 * b) - 1, (1 - kappa) * (1 - 2 * a) - 1
+        of_both = of_x + of_y + 2
+        mean = (a - both) * of_x + (b - both) * of_y + both * of_both
+        spread = (a - both) * of_x**2 + (b - both) * of_y**2 + both * of_both**2 - mean**2
+        excess = abs(observed - kappa) - step * (1 - kappa / 2)
+        return (excess <= 0) | (excess**2 <= z**2 * spread * step / by_chance)
 
-    ends = []
-    for limit in (-1.0, 1.0):
-        inside, outside = observed, np.asarray(limit)
+    def end(limit: float) -> Array:
+        inside, stride = observed, limit - observed
         for _ in range(_HALVINGS):
-            middle = (inside + outside) / 2
-            fits = accepted(middle)
-            inside, outside = np.where(fits, middle, inside), np.where(fits, outside, middle)
-        ends.append(np.where(accepted(limit), limit, inside))
-    return ends[0], ends[1]
+            stride = stride / 2
+            inside = inside + stride * accepted(inside + stride)
+        return np.where(accepted(limit), limit, inside)
+
+    return end(-1.0), end(1.0)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from gpunet.aliases import Floats, Integers
 from gpunet.alignment.graphs import Graph, count
 from gpunet.balancing.costs import steps
 from gpunet.balancing.statistics import strength
@@ -21,7 +22,7 @@ from gpunet_backends import get_backend
 from gpunet_backends.cpu.jit import kernel
 from gpunet_backends.portable.philox import Stream, random_words
 
-Matcher: TypeAlias = Callable[[NDArray[np.float64], NDArray[np.float64]], Any]
+Matcher: TypeAlias = Callable[[Floats, Floats], Any]
 
 MOST_NODES = 10_000
 SWEEPS = 20
@@ -58,7 +59,7 @@ def _is_matching(partners: NDArray[Any], ours: int, theirs: int) -> bool:
 
 def rematched_strengths(
     first: Graph, second: Graph, matcher: Matcher, resamples: int, seed: int
-) -> NDArray[np.float64]:
+) -> Floats:
     """The plain strength that `matcher` reaches on each rewiring of the second graph."""
     stream = Stream(seed, Purpose.REWIRINGS.value)
     pairs = (matched(first, rewired(second, stream, r), matcher) for r in steps(range(resamples)))
@@ -86,7 +87,7 @@ def _swap(
     present: NDArray[np.bool_],
     possible: NDArray[np.bool_],
     ends: NDArray[np.intp],
-    words: NDArray[np.int64],
+    words: Integers,
     undirected: bool,
 ) -> None:
     """Turn random edges (a, b) and (c, d) into (a, d) and (c, b), where those are free."""

@@ -8,8 +8,8 @@ import math
 from fractions import Fraction
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.alignment.graphs import Graph
 from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import strength
@@ -18,6 +18,8 @@ from gpunet.seeds import Purpose
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.overlaps import Pattern, count_overlaps
 from gpunet_backends.portable.philox import Stream, random_words
+
+_SECONDS_WORTH_A_THREAD = 3e-3
 
 
 def seconds_per_relabelling(first: Graph, second: Graph, mask: Graph | None) -> float:
@@ -30,35 +32,48 @@ def seconds_per_relabelling(first: Graph, second: Graph, mask: Graph | None) -> 
 
 def relabelled_strengths(
     backend: Backend, first: Graph, second: Graph, mask: Graph | None, resamples: int, seed: int
-) -> NDArray[np.float64]:
+) -> Floats:
     """The plain strength after each relabelling.
 
     Under a `mask`, the second graph's mask moves with it, and the pairs in both masks are compared.
     Where there are none, the strength is 1, so that it counts against the alignment.
     """
-    graphs = [first, second] if mask is None else [first, second, mask]
-    patterns = [Pattern(*map(backend.asarray, (g.edges.indptr, g.edges.indices))) for g in graphs]
+    # Each pair is looked for once, in a graph that stores it both ways.
+    fixed = [_pattern(backend, g, once=g.copies == 2) for g in (first, mask) if g is not None]
+    moved = [_pattern(backend, g, once=False) for g in (second, mask) if g is not None]
     sizes, stream = [len(side) for side in first.sides], Stream(seed, Purpose.RELABELLINGS.value)
     strengths = np.empty(resamples)
 
     def work(batch: slice) -> None:
         rows, columns = _permutations(backend, stream, batch, sizes)
 
-        def overlap(fixed: int, moved: int) -> Array:
-            found = count_overlaps(backend, patterns[fixed], patterns[moved], rows, columns)
-            return backend.to_host(found) / first.copies
+        def overlap(ours: Pattern, theirs: Pattern) -> Array:
+            return 1.0 * backend.to_host(count_overlaps(backend, ours, theirs, rows, columns))
 
-        both = overlap(0, 1)
+        both = overlap(fixed[0], moved[0])
         pairs: Array = first.pairs
         in_first, in_second = (graph.edges.nnz / graph.copies for graph in (first, second))
         if mask is not None:
-            pairs, in_first, in_second = overlap(2, 2), overlap(0, 2), overlap(2, 1)
+            pairs = overlap(fixed[1], moved[1])
+            in_first, in_second = overlap(fixed[0], moved[1]), overlap(fixed[1], moved[0])
         values = strength.of(Counts(both, in_first - both, in_second - both, pairs))
         strengths[batch] = np.where(pairs > 0, values, 1)
 
-    entries = max(graph.edges.nnz for graph in graphs) + sum(sizes)
-    run_in_batches(backend, work, resamples, backend.batch_bytes() // (48 * entries), unit="labels")
+    entries = max(pattern.columns.shape[0] for pattern in fixed) + sum(sizes)
+    at_once = backend.batch_bytes() // (48 * entries)
+    worth_sharing = int(_SECONDS_WORTH_A_THREAD / seconds_per_relabelling(first, second, mask))
+    run_in_batches(backend, work, resamples, at_once, unit="labels", worth_sharing=worth_sharing)
     return strengths
+
+
+def _pattern(backend: Backend, graph: Graph, *, once: bool) -> Pattern:
+    """The graph's entries, or only those above the diagonal."""
+    starts, columns = graph.edges.indptr, graph.edges.indices
+    if once:
+        rows = np.repeat(np.arange(len(starts) - 1, dtype=columns.dtype), np.diff(starts))
+        (kept,) = np.nonzero(columns > rows)
+        starts, columns = np.searchsorted(kept, starts).astype(starts.dtype), columns[kept]
+    return Pattern(backend.asarray(starts), backend.asarray(columns))
 
 
 def _permutations(
@@ -68,8 +83,8 @@ def _permutations(
     replicates = backend.asarray(np.arange(batch.start, batch.stop, dtype=np.uint64))
     words = xp.astype(random_words(backend, stream, replicates, 2 * sum(sizes)), xp.uint64)
     keys = words[:, 0::2] << 32 | words[:, 1::2]
-    rows = xp.argsort(keys[:, : sizes[0]], axis=1)
-    return rows, rows if len(sizes) == 1 else xp.argsort(keys[:, sizes[0] :], axis=1)
+    rows = xp.argsort(keys[:, : sizes[0]], axis=1, stable=False)
+    return rows, rows if len(sizes) == 1 else xp.argsort(keys[:, sizes[0] :], axis=1, stable=False)
 
 
 def relabelling_bound(first: Graph, second: Graph, common_edges: int) -> float:

@@ -4,9 +4,7 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gpunet.aliases import Floats
 from gpunet.alignment.significance import Null
 from gpunet.inference.power import Interval
 from gpunet.network import counted
@@ -50,7 +48,7 @@ class Alignment:
     confidence: float
     pvalue: float
     null: Null
-    null_distribution: NDArray[np.float64]
+    null_distribution: Floats
     density_pvalue: float
     nodes: int
     pairs: int

@@ -3,8 +3,8 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.alignment import relabelling
 from gpunet.alignment.graphs import Graph
 from gpunet.balancing.counts import Counts
@@ -23,13 +23,11 @@ class Significance(NamedTuple):
 
     null: Null
     pvalue: float
-    draws: NDArray[np.float64]
+    draws: Floats
     backend: Backend
 
     @classmethod
-    def ranked(
-        cls, null: Null, counts: Counts, draws: NDArray[np.float64], backend: Backend
-    ) -> "Significance":
+    def ranked(cls, null: Null, counts: Counts, draws: Floats, backend: Backend) -> "Significance":
         """The share of strengths as high as the observed one, itself and ties included."""
         as_high = int(np.count_nonzero(draws >= strength.of(counts) - 1e-14))
         return cls(null, (1 + as_high) / (1 + len(draws)), draws, backend)

@@ -163,7 +163,8 @@ def _sign_test(counts: Counts) -> float:
 def _interval(counts: Counts, equal_densities: bool, confidence: float) -> Interval:
     if counts.both + counts.disagreements == 0 or counts.both == counts.pairs:
         return Interval(0.0, 1.0)
-    if equal_densities:
-        half = counts.disagreements / 2
-        counts = counts._replace(first_only=half, second_only=half)
-    return Interval(*map(float, score_interval(counts, confidence)))
+    only = [counts.disagreements / 2] * 2 if equal_densities else counts[1:3]
+    both, first, second = map(float, (counts.both, *only))  # Python's floats are the faster here
+    return Interval(
+        *map(float, score_interval(Counts(both, first, second, counts.pairs), confidence))
+    )

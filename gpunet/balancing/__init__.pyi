@@ -2,9 +2,9 @@ from .balanced import balance as balance
 from .bits import on_bits as on_bits
 from .conjecture import search_counterexamples as search_counterexamples
 from .constancy import is_balanced as is_balanced
+from .count_moments import exact_distribution as exact_distribution
 from .counts import on_counts as on_counts
 from .edges import disagreement_vector as disagreement_vector
-from .moments import exact_distribution as exact_distribution
 from .moments import exact_moments as exact_moments
 from .statistics import balanced_strength as balanced_strength
 from .statistics import densities as densities

@@ -5,21 +5,22 @@ from dataclasses import dataclass
 from typing import Any, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpunet.balancing.bits import OnBits, pack
-from gpunet.balancing.costs import exponential, in_words, steps
+from gpunet.aliases import Floats, Integers
+from gpunet.balancing.bits import OnBits, Summing, pack
+from gpunet.balancing.costs import exponential, in_words, seconds_per_point, steps
 from gpunet.balancing.counts import OnClasses, OnCounts
-from gpunet.balancing.edges import Statistic, as_result, call, edge_vectors
-from gpunet.balancing.enumeration import seconds_per_point
+from gpunet.balancing.edges import Statistic, call, edge_vectors
 from gpunet.batches import run_in_batches
+from gpunet.matrices import unwrapped
 from gpunet.seeds import Purpose, Rng, as_seed
 from gpunet_backends import Array, Backend
-from gpunet_backends.portable.flips import MOST_ROWS, flip_sums
+from gpunet_backends.portable.flips import MOST_ROWS
 from gpunet_backends.portable.philox import Stream, random_words
 
 _ROW_BITS = MOST_ROWS.bit_length() - 1
-_FREE_BITS = 10  # what one column of a compiled loop flips; a smaller class is not worth compiling
+_FREE_BITS = 10  # the most that one column flips
+_SMALL_CLASS = 13  # up to this Δ, many classes share one call of flip_sums
 
 
 @dataclass(frozen=True)
@@ -45,20 +46,18 @@ class Balanced:
         x, y = (xp.reshape(v, (-1, shape[-1])) for v in (x, y))
         sizes = backend.to_host(xp.count_nonzero(x ^ y, axis=1))
         self._check_cost(int(sizes.max(initial=0)), shape[-1])
-        means = np.empty(len(sizes))
-        for size in np.unique(sizes).tolist():
-            (alike,) = np.nonzero(sizes == size)
-            xs, ys = (xp.take(v, backend.asarray(alike), axis=0) for v in (x, y))
-            if isinstance(self.statistic, OnBits) and size >= _ROW_BITS + _FREE_BITS:
-                words = (backend.to_host(pack(backend, v)).tolist() for v in (xs, ys))
-                means[alike] = [
-                    _compiled_mean(backend, self.statistic, shape[-1], *point)
-                    for point in zip(*words, strict=True)
-                ]
-            else:
+        if isinstance(self.statistic, OnBits):
+            summing = self.statistic.summing(backend, shape[-1], points=np.sum(2.0**sizes))
+            x, y = (backend.to_host(pack(backend, v)) for v in (x, y))
+            means = _means_on_words(backend, summing, x, y, sizes)
+        else:
+            means = np.empty(len(sizes))
+            for size in np.unique(sizes).tolist():
+                (alike,) = np.nonzero(sizes == size)
+                xs, ys = (xp.take(v, backend.asarray(alike), axis=0) for v in (x, y))
                 flips = _every_flip(backend, size)
                 means[alike], _ = _moments(backend, self.statistic, xs, ys, flips, 2**size)
-        return as_result(backend.asarray(means.reshape(shape[:-1])))
+        return unwrapped(backend.asarray(means.reshape(shape[:-1])))
 
     def estimate(self, x: Any, y: Any, *, draws: int = 10_000, rng: Rng = None) -> Estimate:
         """The mean over `draws` random points of the class, for any Δ."""
@@ -110,8 +109,9 @@ def balance(statistic: Statistic, *, max_disagreements: int | None = None) -> St
 
 def _every_flip(backend: Backend, size: int) -> Callable[[slice], Array]:
     xp = backend.xp
-    bits = xp.arange(max(size, 1), device=backend.device)
-    return lambda at: (xp.arange(at.start, at.stop, device=backend.device)[:, None] >> bits) & 1
+    dtype = xp.int32 if size < 31 else xp.int64
+    bits = xp.arange(size, dtype=dtype, device=backend.device)[:, None]
+    return lambda at: (xp.arange(at.start, at.stop, dtype=dtype, device=backend.device) >> bits) & 1
 
 
 def _random_flips(backend: Backend, stream: Stream, size: int) -> Callable[[slice], Array]:
@@ -121,7 +121,7 @@ def _random_flips(backend: Backend, stream: Stream, size: int) -> Callable[[slic
     def flips(at: slice) -> Array:
         draws = xp.arange(at.start, at.stop, dtype=xp.uint64, device=backend.device)
         words = random_words(backend, stream, draws, size // 32 + 1)
-        return xp.reshape((words[:, :, None] >> bits) & 1, (draws.shape[0], -1))
+        return xp.reshape((words[:, :, None] >> bits) & 1, (draws.shape[0], -1)).T
 
     return flips
 
@@ -133,39 +133,70 @@ def _moments(
     y: Array,
     flips: Callable[[slice], Array],
     count: int,
-) -> NDArray[np.float64]:
+) -> Floats:
     """The mean and variance (2, B) of the statistic over `count` points of the class of each row.
 
-    Column k of ``flips(points)`` says which graph gets the k-th disagreement, at those points.
+    Row k of ``flips(points)`` is 1 at the points where x gets the k-th disagreement.
     """
     xp = backend.xp
     rows, pairs = x.shape
-    room = max(1, backend.batch_bytes() // (32 * pairs))
+    room = max(1, backend.batch_bytes() // (64 * pairs))
     step = max(1, room // count)
     moments = np.zeros((2, rows))
     for start in steps(range(0, rows, step)):
         some = slice(start, min(start + step, rows))
-        both, differ = x[some, :] & y[some, :], x[some, :] ^ y[some, :]
-        ranks = xp.cumulative_sum(xp.astype(differ, xp.int64), axis=1) - 1
-        ranks = xp.reshape(xp.where(differ, ranks, 0), (-1,))
-        sums = np.zeros((2, both.shape[0]))
+        differ = x[some, :] ^ y[some, :]
+        ranks = xp.cumulative_sum(xp.astype(differ, xp.int64), axis=1)
+        sources = xp.where(differ, 1 + ranks, xp.astype(x[some, :], xp.int64))
+        sums = np.zeros((2, differ.shape[0]))
         for first in steps(range(0, count, room)):
-            to_x = xp.take(flips(slice(first, min(first + room, count))) == 1, ranks, axis=1)
-            dealt = both | differ & xp.reshape(to_x, (-1, *both.shape))
-            values = call(statistic, *(xp.reshape(v, (-1, pairs)) for v in (dealt, dealt ^ differ)))
-            values = xp.reshape(values, dealt.shape[:2])
+            to_x = xp.astype(flips(slice(first, min(first + room, count))), xp.int32, copy=False)
+            values = call(statistic, *(_dealt(backend, sources, gets) for gets in (to_x, 1 - to_x)))
+            values = xp.reshape(values, (differ.shape[0], -1))
             if first == 0:  # sums about a typical value, so that the variance does not cancel
-                centre = values[0, :]
-            values = values - centre
-            sums += backend.to_host(xp.sum(xp.stack([values, values * values]), axis=1))
+                centre = values[:, 0]
+            values = values - centre[:, None]
+            sums += backend.to_host(xp.sum(xp.stack([values, values * values]), axis=2))
         shifted, squares = sums / count
         moments[:, some] = backend.to_host(centre) + shifted, np.maximum(squares - shifted**2, 0)
     return moments
 
 
-def _compiled_mean(backend: Backend, statistic: OnBits, pairs: int, x: int, y: int) -> float:
-    """The mean over one large class. Its disagreements go to rows, free bits and columns."""
-    bits = np.array([1 << i for i in range(pairs) if (x ^ y) >> i & 1])
+def _dealt(backend: Backend, sources: Array, gets: Array) -> Array:
+    """One graph's edge vectors (B × points, N), given the disagreements it `gets` (Δ, points).
+
+    `sources` (B, N) holds 0 or 1 where the graphs agree, and 2 + k at their k-th disagreement.
+    """
+    xp, (rows, pairs), points = backend.xp, sources.shape, gets.shape[1]
+    zeros = xp.zeros((1, points), dtype=xp.int32, device=backend.device)
+    choices = xp.concat([zeros, zeros + 1, gets])
+    # A statistic is fastest when the longer axis is the one that is contiguous.
+    if rows * points > pairs:
+        return xp.reshape(xp.take(choices, xp.reshape(sources.T, (-1,)), axis=0), (pairs, -1)).T
+    return xp.concat([xp.take(choices.T, row, axis=1) for row in xp.unstack(sources)])
+
+
+def _means_on_words(
+    backend: Backend, summing: Summing, x: Integers, y: Integers, sizes: Integers
+) -> Floats:
+    """The mean over the class of each pair of words, whose Δ are `sizes`."""
+    totals, (small,) = np.empty(len(sizes)), np.nonzero(sizes <= _SMALL_CLASS)
+
+    def work(batch: slice) -> None:
+        at = small[batch]
+        columns = backend.asarray(np.stack([x[at], y[at], x[at] ^ y[at]]))
+        totals[at] = backend.to_host(summing(backend.asarray([[0], [0]]), columns, 0.0)[0, :, 0])
+
+    if len(small):
+        run_in_batches(backend, work, len(small), 2**12, unit="classes", worth_sharing=2**8)
+    for at in steps(np.flatnonzero(sizes > _SMALL_CLASS).tolist()):
+        totals[at] = _large_total(backend, summing, int(x[at]), int(y[at]))
+    return totals / 2.0**sizes
+
+
+def _large_total(backend: Backend, summing: Summing, x: int, y: int) -> float:
+    """The sum over one large class. Its disagreements go to rows, free bits and columns."""
+    bits = np.array([1 << i for i in range((x ^ y).bit_length()) if (x ^ y) >> i & 1])
     row_bits, free_bits, column_bits = np.split(bits, [_ROW_BITS, _ROW_BITS + _FREE_BITS])
     rows = backend.asarray(np.stack([_subsets(slice(0, MOST_ROWS), row_bits)] * 2))
     totals: list[float] = []
@@ -173,14 +204,13 @@ def _compiled_mean(backend: Backend, statistic: OnBits, pairs: int, x: int, y: i
     def work(batch: slice) -> None:
         flips = _subsets(batch, column_bits)
         columns = np.stack([x ^ flips, y ^ flips, np.full_like(flips, free_bits.sum())])
-        sums = flip_sums(backend, statistic.program(pairs), rows, backend.asarray(columns), 0.0)
-        totals.append(float(backend.xp.sum(sums[0, ...])))
+        totals.append(float(backend.xp.sum(summing(rows, backend.asarray(columns), 0.0)[0, ...])))
 
     run_in_batches(backend, work, 2 ** len(column_bits), int(128 * backend.speed), unit="blocks")
-    return float(np.sort(totals).sum() / 2 ** len(bits))
+    return float(np.sort(totals).sum())  # in one order, whichever worker ended first
 
 
-def _subsets(numbers: slice, bits: NDArray[np.int64]) -> NDArray[np.int64]:
+def _subsets(numbers: slice, bits: Integers) -> Integers:
     """The subsets of `bits` that have these numbers, as words."""
     chosen = np.arange(numbers.start, numbers.stop)[:, None] >> np.arange(len(bits)) & 1
     return np.asarray(chosen @ bits)

@@ -2,14 +2,20 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
-from gpunet.balancing.edges import as_result, edge_vectors
+from gpunet.balancing.edges import edge_vectors
 from gpunet.balancing.tracing import trace
+from gpunet.matrices import unwrapped
 from gpunet_backends import Array, Backend
+from gpunet_backends.portable.flips import flip_sums
 from gpunet_backends.portable.programs import Program, evaluate
 
+Summing: TypeAlias = Callable[[Array, Array, float], Array]
+"""`flip_sums` of one statistic, as a function of the rows, the columns and the centre."""
+
 MOST_PAIRS = 63
+_WORTH_COMPILING = 2**16  # points
 
 
 class OnBits:
@@ -26,7 +32,7 @@ class OnBits:
         backend, x, y = edge_vectors(x, y)
         program = self.program(x.shape[-1])
         values = evaluate(backend, program, pack(backend, x), pack(backend, y))
-        return as_result(backend.xp.asarray(values, copy=True))
+        return unwrapped(backend.xp.asarray(values, copy=True))
 
     def program(self, pairs: int) -> Program:
         """The function's steps for N = `pairs`."""
@@ -38,6 +44,11 @@ class OnBits:
         if pairs not in self._programs:
             self._programs[pairs] = trace(self.function, pairs)
         return self._programs[pairs]
+
+    def summing(self, backend: Backend, pairs: int, *, points: float) -> Summing:
+        """The function's `flip_sums`, compiled if it is to visit many `points` in all."""
+        sums = flip_sums if points >= _WORTH_COMPILING else flip_sums.portable
+        return functools.partial(sums, backend, self.program(pairs))
 
 
 def on_bits(function: Callable[[Any, Any, int], Any]) -> OnBits:
@@ -58,9 +69,14 @@ def pack(backend: Backend, edges: Array) -> Array:
 
 
 def unpack(backend: Backend, words: Array, pairs: int) -> Array:
-    """Words (...) of at most 31 bits as int32 edge vectors (..., N)."""
+    """Words (B,) of at most 31 bits as int32 edge vectors (B, N), stored pair by pair.
+
+    A statistic's loops then run along the stack, which is many times faster than along a short N.
+    """
     xp = backend.xp
-    return (xp.astype(words, xp.int32)[..., None] >> _places(backend, pairs)) & 1
+    bits = xp.astype(words, xp.int32) >> _places(backend, pairs)[:, None]
+    bits &= 1
+    return bits.T
 
 
 def _places(backend: Backend, pairs: int) -> Array:

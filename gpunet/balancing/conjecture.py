@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.balancing.costs import steps
 from gpunet.balancing.counts import Counts, OnClasses
 from gpunet.balancing.digits import precise_errors
@@ -67,7 +67,7 @@ def search_counterexamples(
     if not sizes or min(sizes[0], draws, rounds) < 1:
         raise ValueError("pairs, draws and rounds must all be at least 1")
     random = np.random.default_rng(seed)
-    best: dict[int, tuple[float, float, NDArray[np.float64]]] = {}  # score, margin and genes
+    best: dict[int, tuple[float, float, Floats]] = {}  # score, margin and genes
     found: list[int] = []
     for _ in steps(range(rounds)):
         tried = [(n, genes) for n in sizes for genes in _offspring(random, best, n, draws)]
@@ -87,7 +87,7 @@ def search_counterexamples(
     return Search(first_confirmed(found), largest, {n: best[n][1] for n in sorted(best)}, seed)
 
 
-def _model(genes: NDArray[np.float64], pairs: int) -> CorrelatedBernoulli:
+def _model(genes: Floats, pairs: int) -> CorrelatedBernoulli:
     density, rest_rho, own_share, zeros_share, ones_share = genes[:5]
     own = min(pairs, 1 + int(own_share * (_OWN_PAIRS - 1)))
     zeros = int(zeros_share * (pairs - own))
@@ -102,10 +102,10 @@ def _model(genes: NDArray[np.float64], pairs: int) -> CorrelatedBernoulli:
 
 def _offspring(
     random: np.random.Generator,
-    best: dict[int, tuple[float, float, NDArray[np.float64]]],
+    best: dict[int, tuple[float, float, Floats]],
     pairs: int,
     draws: int,
-) -> NDArray[np.float64]:
+) -> Floats:
     """Fresh genes, often at a boundary, and variations on the best at this N and near it."""
     fresh = np.clip(random.uniform(-1.5, 1.25, (draws, _GENES)), 0, 1)
     fresh[:, 0] = random.random(draws)

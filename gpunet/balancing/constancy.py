@@ -1,10 +1,10 @@
 """Whether a statistic is balanced, that is, constant on every disagreement class."""
 
-import math
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
+from array_api_compat import array_namespace
 
 from gpunet.balancing.balanced import Balanced
 from gpunet.balancing.bits import OnBits
@@ -13,9 +13,10 @@ from gpunet.balancing.counts import Counts, OnClasses, OnCounts
 from gpunet.balancing.edges import Statistic, call
 from gpunet.balancing.moments import exact_moments
 from gpunet.models.correlated import CorrelatedBernoulli
-from gpunet_backends import Array, Backend
+from gpunet_backends import Array, Backend, choose_backend
 
 _ROUNDING = 1e-12
+_PROBES, _MOST_PROBED_PAIRS = 256, 2**22
 
 
 def is_balanced(
@@ -28,27 +29,41 @@ def is_balanced(
     """Whether the statistic is constant on every disagreement class, for N = `pairs`.
 
     Each point is compared with the one of its class at which x has all the disagreements.
-    A difference under 1e-12 of the statistic's size counts as rounding.
+    A difference under 1e-12 of the statistic's size counts as rounding. Some random points are
+    tried first, so the answer False seldom needs all 4^N.
     """
     uniform = CorrelatedBernoulli(0.5, 0, pairs=pairs)
     if isinstance(statistic, Balanced | OnClasses):
         return True
     if isinstance(statistic, OnCounts):
         return _ignores_the_split(statistic, pairs, max_seconds, backend)
-    moments = exact_moments(uniform, statistic, target=0, max_seconds=max_seconds, backend=backend)
-    size = math.sqrt(moments.mse)
+    size = 0.0
+    if probes := min(_PROBES, _MOST_PROBED_PAIRS // pairs):
+        chosen = choose_backend(backend, seconds=0)
+        x, y = map(chosen.asarray, np.random.default_rng(0).random((2, probes, pairs)) < 0.5)
+        a, b = (chosen.to_host(call(statistic, *point)) for point in ((x, y), (x | y, x & y)))
+        _check_finite(np, [a, b])
+        if _differ(a, b, size := float(np.mean(np.abs(a)))).any():
+            return False
 
+    # Each gives 1 where the two values differ, and otherwise 0, or a NaN for the engine to report.
     def on_words(x: Any, y: Any, pairs: int) -> Any:
         assert isinstance(statistic, OnBits)
-        function = statistic.function
-        return _differ(function(x, y, pairs), function(x | y, x & y, pairs), size)
+        a, b = statistic.function(x, y, pairs), statistic.function(x | y, x & y, pairs)
+        return np.where(_differ(a, b, size), 1.0, 0.0 * a)
 
     def on_vectors(x: Array, y: Array) -> Array:
-        return _differ(call(statistic, x, y), call(statistic, x | y, x & y), size)
+        a, b = call(statistic, x, y), call(statistic, x | y, x & y)
+        return array_namespace(a).where(_differ(a, b, size), 1.0, 0.0 * a)
 
-    differs = OnBits(on_words) if isinstance(statistic, OnBits) else on_vectors
-    share = exact_moments(uniform, differs, max_seconds=math.inf, backend=backend).mean
+    check = OnBits(on_words) if isinstance(statistic, OnBits) else on_vectors
+    share = exact_moments(uniform, check, max_seconds=max_seconds, backend=backend).mean
     return bool(share < 0.25**pairs / 2)
+
+
+def _check_finite(xp: Any, values: Any) -> None:
+    if not xp.all(xp.isfinite(values)):
+        raise ValueError("the statistic is NaN or infinite for some graphs: use np.where")
 
 
 def _differ(a: Any, b: Any, size: float) -> Any:
@@ -71,8 +86,7 @@ def _ignores_the_split(
         grid = np.indices((pairs - size + 1, size + 1), dtype=np.float64)
         both, second = map(backend.asarray, grid)
         values = statistic.of(Counts(both, size - second, second, pairs))
-        if not xp.all(xp.isfinite(values)):
-            raise ValueError("the statistic is NaN or infinite for some graphs: use np.where")
+        _check_finite(xp, values)
         if xp.any(_differ(values, values[:, :1], float(xp.mean(xp.abs(values))))):
             return False
     return True

@@ -10,12 +10,20 @@ from typing import TypeVar
 
 from tqdm import tqdm
 
-from gpunet.balancing.edges import Statistic, runs_anywhere
+from gpunet.balancing.bits import OnBits
+from gpunet.balancing.edges import Statistic, runs_anywhere, seconds_per_call
 from gpunet_backends import Backend, choose_backend
 
 T = TypeVar("T")
 
 _UNITS = (("years", 31_557_600), ("days", 86_400), ("hours", 3_600), ("minutes", 60))
+
+
+def seconds_per_point(statistic: Statistic, pairs: int) -> float:
+    """The cost of the statistic at one of many points."""
+    if isinstance(statistic, OnBits):
+        return 5e-10 + 1e-11 * len(statistic.program(pairs))
+    return seconds_per_call(pairs)
 
 
 def exponential(bits: int, seconds_each: float) -> Decimal:

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats, Integers
 from gpunet.balancing.costs import steps
 from gpunet.balancing.counts import Counts
 from gpunet.models.correlated import CorrelatedBernoulli, stacked_chances
@@ -35,14 +35,14 @@ class CountLaw:
     table: Array
     corner: tuple[int, int]
     pairs: int
-    dropped: NDArray[np.float64]
+    dropped: Floats
 
     @classmethod
     def of_no_pairs(cls, backend: Backend, models: int) -> "CountLaw":
         """The law to start from."""
         return cls(backend, backend.asarray(np.ones((models, 1, 1))), (0, 0), 0, np.zeros(models))
 
-    def add(self, chances: NDArray[np.float64], may_drop: float) -> None:
+    def add(self, chances: Floats, may_drop: float) -> None:
         """Take in more pairs of nodes (models, K, 3), then cut off at most `may_drop` of mass."""
         factors = self.backend.asarray(chances * [1, 2, 1])
         self.table = multiply_trinomials(self.backend, self.table, factors)
@@ -99,7 +99,7 @@ def law_size(model: CorrelatedBernoulli) -> tuple[float, float]:
     return cells, cells * (2e-7 + 2e-10 * int(repeats.sum() - repeats.max()))
 
 
-def _certain(chances: NDArray[np.float64]) -> Array:
+def _certain(chances: Floats) -> Array:
     """Where p is 0 or 1. Such pairs only move the table."""
     return np.count_nonzero(chances, axis=1) == 1
 
@@ -124,7 +124,7 @@ def _large_law(backend: Backend, model: CorrelatedBernoulli) -> CountLaw:
     return law
 
 
-def _law_of_equal_pairs(backend: Backend, chances: NDArray[np.float64], pairs: int) -> CountLaw:
+def _law_of_equal_pairs(backend: Backend, chances: Floats, pairs: int) -> CountLaw:
     """Δ is binomial, and given Δ so are the common edges."""
     from scipy.stats import binom
 
@@ -142,7 +142,7 @@ def _law_of_equal_pairs(backend: Backend, chances: NDArray[np.float64], pairs: i
     return CountLaw(backend, backend.asarray(table), corner, pairs, np.array([4 * _TAIL]))
 
 
-def _window(trials: int, chance: float) -> NDArray[np.int64]:
+def _window(trials: int, chance: float) -> Integers:
     mean, reach = trials * chance, _reach(trials * chance * max(0, 1 - chance))
     return np.arange(max(0, math.floor(mean - reach)), min(trials, math.ceil(mean + reach)) + 1)
 

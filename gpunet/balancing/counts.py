@@ -8,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from array_api_compat import array_namespace
 
-from gpunet.balancing.edges import as_result, edge_vectors
+from gpunet.balancing.edges import edge_vectors, of_one_shape
+from gpunet.matrices import unwrapped
 from gpunet_backends import Array, Backend, backend_of
+from gpunet_backends.portable.overlaps import count_ones
 
 EVERY_SPLIT = 20.0
 """A reach past which every probability underflows, so that nothing is dropped."""
+_WORTH_A_KERNEL = 2**12  # entries: a short example should not wait for a compiler
 
 
 class Counts(NamedTuple):
@@ -46,12 +49,12 @@ class Counts(NamedTuple):
 
 def count_edges(x: Any, y: Any) -> Counts:
     """The counts of two edge vectors (..., N), each of shape (...)."""
-    backend, x, y = edge_vectors(x, y)
-    xp = backend.xp
-    axis = -1 if x.ndim > 1 else None  # NumPy counts a whole array many times faster
-    both, first, second = (
-        xp.astype(xp.count_nonzero(edges, axis=axis), xp.float64) for edges in (x & y, x, y)
-    )
+    backend, x, y = of_one_shape(x, y)
+    count = count_ones if math.prod(x.shape) >= _WORTH_A_KERNEL else count_ones.portable
+    counts = count(backend, x, y)
+    both, first, second = (unwrapped(counts[kind, ...]) for kind in range(3))
+    if math.isnan(both if x.ndim == 1 else backend.xp.sum(both)):
+        edge_vectors(x, y)  # raises the error that names the vector
     return Counts(both, first - both, second - both, x.shape[-1])
 
 
@@ -66,7 +69,7 @@ class OnCounts:
         return f"<statistic {getattr(self, '__name__', 'of the counts')}>"
 
     def __call__(self, x: Any, y: Any) -> Array:
-        return as_result(self.of(count_edges(x, y)))
+        return unwrapped(self.of(count_edges(x, y)))
 
     def of(self, counts: Counts) -> Array:
         """The statistic at these counts, which have one shape."""

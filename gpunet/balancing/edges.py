@@ -13,19 +13,25 @@ Statistic: TypeAlias = Callable[[Array, Array], Array]
 
 def edge_vectors(x: Any, y: Any) -> tuple[Backend, Array, Array]:
     """The backend of two edge vectors, and both as booleans of one shape (..., N)."""
-    backend = backend_of(next((v for v in (x, y) if is_array_api_obj(v)), np.empty(0)))
-    x, y = _as_booleans(backend, x, "x"), _as_booleans(backend, y, "y")
+    backend, x, y = of_one_shape(x, y)
+    return backend, _as_booleans(backend, x, "x"), _as_booleans(backend, y, "y")
+
+
+def of_one_shape(x: Any, y: Any) -> tuple[Backend, Array, Array]:
+    """As `edge_vectors`, but with the entries left as they are, and not checked."""
+    backend = backend_of(x if is_array_api_obj(x) else y if is_array_api_obj(y) else np.empty(0))
+    x, y = _as_array(backend, x, "x"), _as_array(backend, y, "y")
     if x.shape[-1] != y.shape[-1]:
         raise ValueError(
             f"x and y have unequal lengths, {x.shape[-1]:,} and {y.shape[-1]:,}: "
             "list the same pairs of nodes in both, in the same order"
         )
-    x, y = backend.xp.broadcast_arrays(x, y)
+    if x.shape != y.shape:
+        x, y = backend.xp.broadcast_arrays(x, y)
     return backend, x, y
 
 
-def _as_booleans(backend: Backend, values: Any, name: str) -> Array:
-    xp = backend.xp
+def _as_array(backend: Backend, values: Any, name: str) -> Array:
     if not is_array_api_obj(values):
         values = backend.asarray(values)
     if values.ndim == 0 or values.shape[-1] == 0:
@@ -33,10 +39,14 @@ def _as_booleans(backend: Backend, values: Any, name: str) -> Array:
             f"{name} is not an edge vector: give a 0 or 1 for each pair of nodes, "
             "or give whole graphs to alignment_strength"
         )
-    if values.dtype == xp.bool:
+    return values
+
+
+def _as_booleans(backend: Backend, values: Array, name: str) -> Array:
+    if values.dtype == backend.xp.bool:
         return values
     ones = values == 1
-    if not xp.all(ones | (values == 0)):
+    if not backend.xp.all(ones | (values == 0)):
         raise ValueError(
             f"{name} has entries other than 0 and 1: turn weights into edges, as in {name} > 0"
         )
@@ -61,11 +71,6 @@ def call(statistic: Statistic, x: Array, y: Array) -> Array:
             "it must give one number for each vector, so reduce with axis=-1"
         )
     return xp.astype(values, xp.float64, copy=False)
-
-
-def as_result(values: Array) -> Array:
-    """A statistic's values. NumPy's single value becomes a scalar, as in its own reductions."""
-    return values[()] if values.ndim == 0 else values
 
 
 def runs_anywhere(statistic: Statistic) -> bool:

@@ -12,77 +12,77 @@ Classes are numbered in base 3, with the digits 0, 1 and 2 for the paper's 0, �
 
 import functools
 import math
-from collections.abc import Callable
 from decimal import Decimal
 
+import array_api_compat
 import numpy as np
-from numpy.typing import NDArray
 
-from gpunet.balancing.bits import OnBits, unpack
-from gpunet.balancing.costs import exponential
-from gpunet.balancing.edges import Statistic, call, seconds_per_call
+from gpunet.aliases import Floats, Integers
+from gpunet.balancing.balanced import Balanced
+from gpunet.balancing.bits import OnBits, Summing, unpack
+from gpunet.balancing.costs import affordable_backend, exponential, seconds_per_point
+from gpunet.balancing.edges import Statistic, call
 from gpunet.batches import run_in_batches
+from gpunet.models.correlated import CorrelatedBernoulli, class_chances, stacked_chances
 from gpunet_backends import Array, Backend
-from gpunet_backends.portable.flips import flip_sums, flip_sums_of
+from gpunet_backends.portable.flips import flip_sums_of
 
 _ROW_PAIRS = 4
 _MOST_COLUMN_PAIRS = 10
 _MOST_WEIGHTS = 2**22
 _MODELS_AT_ONCE = 2**14
-_WORTH_COMPILING = 2**18  # points
 
 
-def enumeration_cost(statistic: Statistic, pairs: int, models: int) -> Decimal:
-    """A rough time for `enumerate_moments` on one core."""
+def moments_by_enumeration(
+    groups: list[list[CorrelatedBernoulli]],
+    statistics: list[Statistic],
+    choice: str | Backend | None,
+    max_seconds: float,
+) -> tuple[Backend, Floats]:
+    """The backend, and the mean, variance and dropped mass (3, models, statistics)."""
+    plain = [s.statistic if isinstance(s, Balanced) else s for s in statistics]
+    backend = affordable_backend(
+        choice,
+        plain,
+        (_cost(s, group[0].pairs, len(group)) for s in plain for group in groups),
+        max_seconds,
+        job=f"enumerating 4^{max(group[0].pairs for group in groups)} points",
+        cure="write the statistic with on_counts or on_bits, or estimate its moments with simulate",
+    )
+    found, done = np.zeros((3, sum(map(len, groups)), len(statistics))), 0
+    for group in groups:
+        for start in range(0, len(group), _MODELS_AT_ONCE):
+            chances = stacked_chances(group[start : start + _MODELS_AT_ONCE])
+            these = slice(done, done := done + len(chances))
+            for column, (inner, given) in enumerate(zip(plain, statistics, strict=True)):
+                summing = _summing(backend, inner, chances.shape[1])
+                found[:2, these, column] = _moments(backend, summing, chances, inner is not given)
+    return backend, found
+
+
+def _cost(statistic: Statistic, pairs: int, models: int) -> Decimal:
     passes = -(-models // _MODELS_AT_ONCE)
     weighing = 5e-10 * models * 0.75 ** max(0, pairs - _ROW_PAIRS)
     return exponential(2 * pairs, passes * seconds_per_point(statistic, pairs) + weighing)
 
 
-def seconds_per_point(statistic: Statistic, pairs: int) -> float:
-    """A rough cost of the statistic within an enumeration."""
+def _summing(backend: Backend, statistic: Statistic, pairs: int) -> Summing:
     if isinstance(statistic, OnBits):
-        return 5e-10 + 1e-11 * len(statistic.program(pairs))
-    return seconds_per_call(pairs)
-
-
-def enumerate_moments(
-    backend: Backend, statistic: Statistic, chances: NDArray[np.float64], *, balanced: bool = False
-) -> NDArray[np.float64]:
-    """The mean and variance (2, models) of the statistic, or of its `balanced` statistic.
-
-    `chances` is (models, N, 3): each pair's q₀, q⋆ and q₁.
-    """
-    sums = _summing(backend, statistic, chances.shape[1])
-    parts = [
-        _moments(backend, sums, chances[start : start + _MODELS_AT_ONCE], balanced)
-        for start in range(0, len(chances), _MODELS_AT_ONCE)
-    ]
-    return np.concatenate(parts, axis=1)
-
-
-def _summing(
-    backend: Backend, statistic: Statistic, pairs: int
-) -> Callable[[Array, Array, float], Array]:
-    """`flip_sums` of this statistic, as a function of the rows, the columns and the centre."""
-    if isinstance(statistic, OnBits) and 4**pairs >= _WORTH_COMPILING:
-        return functools.partial(flip_sums, backend, statistic.program(pairs))
+        return statistic.summing(backend, pairs, points=4**pairs)
     xp = backend.xp
 
     def on_words(x: Array, y: Array) -> Array:
         vectors = (unpack(backend, xp.reshape(words, (-1,)), pairs) for words in (x, y))
         return xp.reshape(call(statistic, *vectors), x.shape)
 
-    at_once = backend.batch_bytes() // (32 * pairs)
+    at_once = backend.batch_bytes() // (64 * pairs)
     return functools.partial(flip_sums_of, backend, on_words, at_once=at_once)
 
 
 def _moments(
-    backend: Backend,
-    sums_of: Callable[[Array, Array, float], Array],
-    chances: NDArray[np.float64],
-    balanced: bool,
-) -> NDArray[np.float64]:
+    backend: Backend, summing: Summing, chances: Floats, balanced: bool
+) -> tuple[Floats, Floats]:
+    """Each model's mean and variance, from each pair's q₀, q⋆ and q₁: (models, N, 3)."""
     xp = backend.xp
     models, pairs, _ = chances.shape
     low = min(_ROW_PAIRS, pairs)
@@ -90,36 +90,42 @@ def _moments(
     high = min(pairs, low + _MOST_COLUMN_PAIRS, low + int(math.log(most_columns, 3)))
 
     # Sums are taken about the value at a likely point, so the variance does not cancel.
-    likeliest = backend.asarray(_words(chances[0].argmax(axis=1)) * [[1], [1], [0]])
-    centre = float(sums_of(xp.zeros_like(likeliest[:2, :]), likeliest, 0.0)[0, 0, 0])
+    x, y, _ = _column(chances[0].argmax(axis=1).tolist(), 0)
+    point = backend.asarray([[0], [0], [x], [y], [0]])
+    centre = float(summing(point[:2, :], point[2:, :], 0.0)[0, 0, 0])
 
-    points, row_classes = _points(low)
-    rows, columns = backend.asarray(points), backend.asarray(_classes(low, high))
-    row_chances = backend.asarray(_class_chances(chances[:, :low])[:, row_classes])
-    column_chances = backend.asarray(_class_chances(chances[:, low:high]))
-    totals: dict[int, NDArray[np.float64]] = {}
+    # A GPU sums the first batch while the host finds the chances.
+    rows, columns = _tables(backend, str(array_api_compat.device(point)), low, high)
+    first = summing(rows, columns, centre)
+    row_chances = backend.asarray(class_chances(chances[:, :low])[:, _points(low)[1]])
+    column_chances = backend.asarray(class_chances(chances[:, low:high]))
+
+    def weighed(sums: Array, digits: list[int]) -> Floats:
+        """What a batch adds to the two moments about the centre: (2, models)."""
+        if balanced:
+            sizes = 2.0 ** (np.bitwise_count(_classes(low, high)[2]) + digits.count(1))
+            sums = _averaged_over_classes(backend, sums[0, ...], sizes, _points(low)[1])
+        totals = backend.to_host(xp.sum((column_chances @ sums) * row_chances, axis=-1))
+        return math.prod((chances[:, high + i, d] for i, d in enumerate(digits)), start=totals)
+
+    totals = {-1: weighed(first, [0] * (pairs - high))}
+    del first
 
     def work(batch: slice) -> None:
-        total = totals[batch.start] = np.zeros((2, models))
-        for number in range(batch.start, batch.stop):
-            digits = number // 3 ** np.arange(pairs - high) % 3
-            these = columns | backend.asarray(_words(digits) << high) if number else columns
-            sums = sums_of(rows, these, centre)
-            if balanced:
-                sizes = 2.0 ** np.bitwise_count(backend.to_host(these[2, :]))
-                sums = _averaged_over_classes(backend, sums[0, ...], sizes, row_classes)
-            weighed = xp.sum((column_chances @ sums) * row_chances, axis=-1)
-            chance = chances[:, np.arange(high, pairs), digits].prod(axis=1)
-            total += chance * backend.to_host(weighed)
+        totals[batch.start] = np.zeros((2, models))
+        for number in range(batch.start + 1, batch.stop + 1):
+            digits = [number // 3**i % 3 for i in range(pairs - high)]
+            these = columns | backend.asarray(np.array(_column(digits, high))[:, None])
+            totals[batch.start] += weighed(summing(rows, these, centre), digits)
 
-    batches = 3 ** (pairs - high)
-    run_in_batches(backend, work, batches, -(-batches * (models + 32) // 2**22), unit="batches")
-    shifted, squares = np.sum([totals[start] for start in sorted(totals)], axis=0)
-    return np.stack([centre + shifted, np.maximum(squares - shifted**2, 0)])
+    if others := 3 ** (pairs - high) - 1:
+        run_in_batches(backend, work, others, -(-others * (models + 32) // 2**22), unit="batches")
+    shifted, squares = np.add.reduce([totals[start] for start in sorted(totals)])
+    return centre + shifted, np.maximum(squares - shifted**2, 0)
 
 
 def _averaged_over_classes(
-    backend: Backend, totals: Array, sizes: NDArray[np.float64], row_classes: NDArray[np.int64]
+    backend: Backend, totals: Array, sizes: Floats, row_classes: Integers
 ) -> Array:
     """The two sums that the balanced statistic would have given."""
     same = row_classes[:, None] == row_classes
@@ -127,30 +133,30 @@ def _averaged_over_classes(
     return backend.xp.stack([totals, totals * totals / backend.asarray(sizes[:, None])])
 
 
-def _words(digits: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The columns (3, classes) of `flip_sums` for digits (classes, pairs)."""
-    bits = np.stack([digits > 0, digits == 2, digits == 1])
-    return np.reshape(bits @ (1 << np.arange(digits.shape[-1])), (3, -1))
+def _column(digits: Array, first_pair: int) -> list[Array]:
+    """The words x, y and free bits of the class with these digits, or of arrays of classes."""
+    x = y = 0
+    for pair, digit in enumerate(digits, first_pair):
+        x, y = x | (digit > 0) << pair, y | (digit == 2) << pair
+    return [x, y, x ^ y]
+
+
+@functools.lru_cache(maxsize=16)
+def _tables(backend: Backend, device: str, low: int, high: int) -> tuple[Array, Array]:
+    """The rows and the first batch's columns, kept on each `device` that the backend uses."""
+    return backend.asarray(_points(low)[0]), backend.asarray(_classes(low, high))
 
 
 @functools.cache
-def _classes(low: int, high: int) -> NDArray[np.int64]:
+def _classes(low: int, high: int) -> Integers:
     """The columns of all classes of the pairs from `low` to `high`."""
-    count = high - low
-    return _words(np.arange(3**count)[:, None] // 3 ** np.arange(count) % 3) << low
+    digits = np.arange(3 ** (high - low)) // 3 ** np.arange(high - low)[:, None] % 3
+    return np.reshape(_column(digits, low), (3, -1))
 
 
 @functools.cache
-def _points(pairs: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _points(pairs: int) -> tuple[Integers, Integers]:
     """The x and y (2, points) of all points of the first `pairs`, and each one's class."""
     points = np.indices((2**pairs, 2**pairs)).reshape(2, -1)
     digits = (points[..., None] >> np.arange(pairs) & 1).sum(axis=0)
     return points, digits @ 3 ** np.arange(pairs)
-
-
-def _class_chances(chances: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The probability (models, classes) of one point of each class."""
-    product = np.ones((len(chances), 1))
-    for pair in chances.swapaxes(0, 1):
-        product = (pair[:, :, None] * product[:, None, :]).reshape(len(chances), -1)
-    return product

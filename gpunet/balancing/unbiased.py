@@ -12,11 +12,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from gpunet.aliases import Floats
 from gpunet.balancing.costs import steps
-from gpunet.balancing.edges import Statistic, as_result, edge_vectors
-from gpunet.models.correlated import CorrelatedBernoulli, point_chances
+from gpunet.balancing.edges import Statistic, edge_vectors
+from gpunet.matrices import unwrapped
+from gpunet.models.correlated import CorrelatedBernoulli, class_chances, point_chances
 from gpunet_backends import Array
 
 MOST_PAIRS = 14
@@ -26,14 +28,14 @@ MOST_PAIRS_WITH_KNOWN_MEAN = 4
 _VALUES_TO_MEANS = np.array([[1, 0, 0], [-0.5, 2, -0.5], [0, 0, 1]])
 _ROUNDING = 1e-9
 _MOST_PAIRS_TO_PROBE = 10**4
-_ROWS_AT_ONCE = 2**12
+_PAIRS_IN_A_BLOCK = 8
 
 
 @dataclass(frozen=True, eq=False)
 class ClassTable:
     """A balanced statistic of ``(x, y)``, whose value is ``values[tuple(x + y)]``."""
 
-    values: NDArray[np.float64] = field(repr=False)
+    values: Floats = field(repr=False)
 
     def __call__(self, x: Any, y: Any) -> Array:
         backend, x, y = edge_vectors(x, y)
@@ -42,11 +44,11 @@ class ClassTable:
         digits = xp.astype(x, xp.int64) + xp.astype(y, xp.int64)
         classes = xp.sum(digits * backend.asarray(3 ** np.arange(pairs)[::-1]), axis=-1)
         found = xp.take(backend.asarray(self.values.ravel()), xp.reshape(classes, (-1,)))
-        return as_result(xp.reshape(found, classes.shape))
+        return unwrapped(xp.reshape(found, classes.shape))
 
 
 def umvue(
-    g: Callable[[NDArray[np.float64]], Any] | Mapping[tuple[int, ...], float],
+    g: Callable[[Floats], Any] | Mapping[tuple[int, ...], float],
     pairs: int,
     *,
     vectorized: bool = False,
@@ -71,26 +73,27 @@ def umvue(
     if isinstance(g, Mapping):
         return _from_terms(dict(g), pairs)
     evaluate = functools.partial(_evaluate, g, vectorized)
+    if pairs <= _MOST_PAIRS_TO_PROBE:
+        _check_quadratic(evaluate, pairs)
     if pairs > MOST_PAIRS:
-        if pairs <= _MOST_PAIRS_TO_PROBE:
-            _check_quadratic(evaluate, pairs)
         raise ValueError(
             f"a function g needs a table of 3^N values, so N is limited to {MOST_PAIRS}, not "
             f"{pairs:,}: give the polynomial's terms as a mapping, which works for any N"
         )
-    _check_quadratic(evaluate, pairs)
-    probes = _probes(pairs)
-    values = evaluate(np.indices((3,) * pairs, np.float16).reshape(pairs, -1).T / 2)
-    if not np.isfinite(values).all():
+    means = values = _on_grid(evaluate, pairs)
+    if not np.isfinite(size := np.abs(values).max()):
         raise _none_exists("is not finite for some p in {0, ½, 1}^N")
-    means = _along_every_pair([_VALUES_TO_MEANS] * pairs, values)
-    expected = [_along_every_pair(_trinomials(p)[:, None, :], means).item() for p in probes]
-    if not np.allclose(evaluate(probes), expected, rtol=0, atol=_ROUNDING * np.abs(values).max()):
+    for _ in range(pairs):  # each product moves the pair that it has dealt with to the last axis
+        means = means.reshape(3, -1).T @ _VALUES_TO_MEANS.T
+    probes = _probes(pairs)
+    first, rest = map(_class_probabilities, np.split(probes, [pairs // 2], axis=1))
+    expected = np.vecdot(first @ means.reshape(first.shape[1], -1), rest)
+    if not np.abs(evaluate(probes) - expected).max() <= _ROUNDING * size:
         raise _none_exists("is not a polynomial of degree at most 2 in each p")
     return ClassTable(means.reshape((3,) * pairs))
 
 
-def locally_best(g: Callable[[NDArray[np.float64]], Any], p: ArrayLike) -> ClassTable:
+def locally_best(g: Callable[[Floats], Any], p: ArrayLike) -> ClassTable:
     """The estimator of g with the least variance at `p`, **if the graphs are independent**.
 
     It is chosen among all that are unbiased whenever μ is the mean of `p` (Section 4.8). Knowing μ
@@ -109,17 +112,14 @@ def locally_best(g: Callable[[NDArray[np.float64]], Any], p: ArrayLike) -> Class
     offsets = rarer * (pairs * shares - 1)
     offsets /= np.maximum(1, offsets.max(axis=1, keepdims=True) / (0.99 - rarer))
     others = mean + offsets if mean <= 0.5 else mean - offsets
-    system, wanted = (
-        np.array([_class_probabilities(q) for q in others]),
-        _evaluate(g, False, others),
-    )
+    system, wanted = _class_probabilities(others), _evaluate(g, False, others)
     scale = np.linalg.norm(system, axis=0)
     left, singular, right = np.linalg.svd(system / scale, full_matrices=False)
     rank = 3**pairs - 2**pairs  # (Σp − Nμ) times any multilinear polynomial is zero there
     unbiased = right[:rank].T @ (left[:, :rank].T @ wanted / singular[:rank]) / scale
     if not np.allclose(system @ unbiased, wanted, rtol=0, atol=_ROUNDING * np.abs(wanted).max()):
         raise _none_exists("is not, where μ is fixed, a polynomial of degree at most 2 in each p")
-    of_zero, root = (right[rank:] / scale).T, np.sqrt(_class_probabilities(model.p))
+    of_zero, root = (right[rank:] / scale).T, np.sqrt(_class_probabilities(model.p[None])[0])
     surplus, *_ = np.linalg.lstsq(root[:, None] * of_zero, root * unbiased)
     return ClassTable((unbiased - of_zero @ surplus).reshape((3,) * pairs))
 
@@ -151,42 +151,46 @@ def _from_terms(terms: dict[tuple[int, ...], float], pairs: int) -> Statistic:
     return estimator
 
 
-def _evaluate(g: Callable[..., Any], vectorized: bool, points: Array) -> NDArray[np.float64]:
+def _evaluate(g: Callable[..., Any], vectorized: bool, points: Floats) -> Floats:
     values = np.empty(len(points))
     with np.errstate(all="ignore"):
-        for start in steps(range(0, len(points), _ROWS_AT_ONCE)):
-            some = points[start : start + _ROWS_AT_ONCE].astype(np.float64)
-            values[start : start + len(some)] = g(some) if vectorized else [g(p) for p in some]
+        points = points.copy(order="K")  # in case g changes its argument
+        values[:] = g(points) if vectorized else [g(p) for p in points]
     return values
 
 
-def _probes(pairs: int) -> NDArray[np.float64]:
+def _on_grid(evaluate: Callable[[Floats], Floats], pairs: int) -> Floats:
+    """g at every p in {0, ½, 1}^N, in blocks that differ only in the first few p's."""
+    few = max(0, pairs - _PAIRS_IN_A_BLOCK)
+    block = np.zeros((pairs, 3 ** (pairs - few)))
+    block[few:] = np.indices((3,) * (pairs - few)).reshape(pairs - few, -1) / 2
+    values = []
+    for firsts in steps(list(itertools.product((0, 0.5, 1), repeat=few))):
+        block.T[:, :few] = firsts
+        values.append(evaluate(block.T))
+    return np.concatenate(values)
+
+
+@functools.lru_cache(maxsize=MOST_PAIRS)
+def _probes(pairs: int) -> Floats:
     return np.random.default_rng(0).random((MOST_PAIRS, pairs))
 
 
-def _check_quadratic(evaluate: Callable[[Array], Array], pairs: int) -> None:
+def _check_quadratic(evaluate: Callable[[Floats], Floats], pairs: int) -> None:
     """A quick refusal that needs no table: along each p, the third difference must vanish."""
-    for probe, pair in zip(_probes(pairs), itertools.cycle(range(pairs))):
-        line = np.tile(probe, (4, 1))
-        line[:, pair] = 0.05, 0.35, 0.65, 0.95
-        values = evaluate(line)
-        if not abs(np.diff(values, 3).item()) <= _ROUNDING * max(1e-3, np.abs(values).max()):
-            raise _none_exists(f"is not a polynomial of degree at most 2 in p[{pair}]")
+    lines, probes = np.repeat(_probes(pairs)[:, None], 4, axis=1), np.arange(MOST_PAIRS)
+    lines[probes, :, probes % pairs] = 0.05, 0.35, 0.65, 0.95
+    values = evaluate(lines.reshape(-1, pairs)).reshape(-1, 4)
+    with np.errstate(invalid="ignore"):
+        vanishes = abs(values @ [1, -3, 3, -1]) <= _ROUNDING * abs(values).max(axis=1, initial=1e-3)
+    if not vanishes.all():
+        pair = vanishes.argmin() % pairs
+        raise _none_exists(f"is not a polynomial of degree at most 2 in p[{pair}]")
 
 
-def _along_every_pair(matrices: Any, table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The Kronecker product of `matrices`, times a flat table."""
-    for matrix in matrices:
-        table = (matrix @ table.reshape(3, -1)).T.ravel()
-    return table
-
-
-def _trinomials(p: NDArray[np.float64]) -> Array:
-    return point_chances(p, np.zeros(1)) * np.array([1.0, 2.0, 1.0])
-
-
-def _class_probabilities(p: NDArray[np.float64]) -> Array:
-    return functools.reduce(np.kron, _trinomials(p))
+def _class_probabilities(p: Floats) -> Floats:
+    """Each class's chance (models, 3^N) for independent graphs, with the first pair slowest."""
+    return class_chances(point_chances(p[:, ::-1], np.zeros(1)) * [1, 2, 1])
 
 
 def _check_length(x: Array, pairs: int) -> None:

@@ -1,31 +1,22 @@
-"""The correlated Bernoulli model of two aligned graphs.
-
-Pair i of replicate r is decided by word i of that replicate in the stream ``EDGE_PAIRS``. Three
-cuts divide the range of a word's upper 31 bits into: an edge of both graphs, of the first alone,
-of the second alone, and of neither.
-"""
+"""The correlated Bernoulli model of two aligned graphs."""
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpunet.balancing.counts import Counts, OnCounts
-from gpunet.balancing.edges import Statistic, call, edge_vectors, runs_anywhere, seconds_per_call
-from gpunet.batches import run_in_batches
+from gpunet.aliases import Floats, Integers
+from gpunet.balancing.edges import Statistic, edge_vectors
+from gpunet.models.correlated_draws import Draws
 from gpunet.plans import Plan
-from gpunet.seeds import Purpose, Rng, as_seed
-from gpunet_backends import Array, Backend, choose_backend, get_backend
-from gpunet_backends.memory import require_memory
-from gpunet_backends.portable.philox import Stream
-from gpunet_backends.portable.tallies import CUT_RANGE, below_cuts, tally_words
+from gpunet.seeds import Rng, as_seed
+from gpunet_backends import Array, Backend, choose_backend
 
-MOST_DRAWN_PAIRS = 2**28
-"""Below this, rounding the cuts moves the expected counts by at most an eighth of an edge."""
+_MOST_PAIRS_TO_STACK = 1000
 
 
 class CorrelatedBernoulli:
@@ -54,11 +45,13 @@ class CorrelatedBernoulli:
         directed: bool = False,
         bipartite: bool = False,
     ) -> None:
-        self._directed, self._bipartite = directed, bipartite
         sizes = {} if pairs is None else {"pairs": _whole(pairs, "pairs")}
         if nodes is not None:
-            sizes["nodes"] = self._pairs_among(nodes)
-        given = {"p": self._per_pair(p, "p"), "rho": self._per_pair(rho, "rho")}
+            sizes["nodes"] = _pairs_among(nodes, directed, bipartite)
+        given = {
+            "p": _per_pair(p, "p", directed, bipartite),
+            "rho": _per_pair(rho, "rho", directed, bipartite),
+        }
         sizes |= {name: len(values) for name, values in given.items() if values.ndim}
         if not sizes:
             raise ValueError("p and rho are both numbers: give the size as nodes= or pairs=")
@@ -69,33 +62,9 @@ class CorrelatedBernoulli:
         if self._pairs < 1:
             raise ValueError("the model has no pairs of nodes: it needs at least one")
         # Two numbers stay one entry long, so that a model of huge graphs takes no memory.
-        self._p, self._rho = np.broadcast_arrays(*np.atleast_1d(*given.values()))
-
-    def _pairs_among(self, nodes: Any) -> int:
-        if np.shape(nodes) != ((2,) if self._bipartite else ()) or np.min(nodes) < 1:
-            raise ValueError(f"nodes is {nodes}: give one positive number, or two if bipartite")
-        if self._bipartite:
-            return math.prod(_whole(side, "nodes") for side in nodes)
-        return math.comb(_whole(nodes, "nodes"), 2) * (2 if self._directed else 1)
-
-    def _per_pair(self, given: ArrayLike, name: str) -> NDArray[np.float64]:
-        values = np.array(given, dtype=np.float64)
-        if values.ndim == 2 and self._bipartite:
-            values = values.ravel()
-        elif values.ndim > 1:
-            if values.shape != (len(values),) * 2 or not (
-                self._directed or np.allclose(values, values.T, rtol=1e-12, atol=0, equal_nan=True)
-            ):
-                raise ValueError(
-                    f"{name} has shape {values.shape} and is not a symmetric matrix: pass "
-                    "directed=True or bipartite=True, or for a batch make a list of models"
-                )
-            above = ~np.tri(len(values), dtype=bool)
-            values = values[above | above.T if self._directed else above]
-        if not (inside := (values >= 0) & (values <= 1)).all():
-            kind = "probabilities" if name == "p" else "the model's correlations"
-            raise ValueError(f"{name} holds {values[~inside][0]}: {kind} must be from 0 to 1")
-        return values
+        self._parameters = np.empty((2, max(values.size for values in given.values())))
+        self._parameters[0], self._parameters[1] = given.values()
+        self._p, self._rho = self._parameters
 
     def __repr__(self) -> str:
         return (
@@ -109,19 +78,19 @@ class CorrelatedBernoulli:
         return self._pairs
 
     @property
-    def p(self) -> NDArray[np.float64]:
+    def p(self) -> Floats:
         """Each pair's edge probability."""
         return np.broadcast_to(self._p, self.pairs)
 
     @property
-    def rho(self) -> NDArray[np.float64]:
+    def rho(self) -> Floats:
         """Each pair's edge correlation."""
         return np.broadcast_to(self._rho, self.pairs)
 
-    @functools.cached_property
+    @property
     def mean_probability(self) -> float:
         """μ, the mean of the p's."""
-        return float(self._p.sum()) / len(self._p)
+        return float(self._p.mean())
 
     @property
     def probability_variance(self) -> float:
@@ -131,7 +100,7 @@ class CorrelatedBernoulli:
     @property
     def expected_disagreements(self) -> float:
         """E(Δ) = 2 Σ (1 − ϱᵢ) pᵢ (1 − pᵢ)."""
-        return 2 * self.pairs * float((1 - self._rho) @ (self._p * (1 - self._p))) / len(self._p)
+        return 2 * self.pairs * float(np.mean((1 - self._rho) * self._p * (1 - self._p)))
 
     @property
     def heterogeneity_correlation(self) -> float:
@@ -142,10 +111,9 @@ class CorrelatedBernoulli:
     @property
     def total_correlation(self) -> float:
         """ϱ_T = 1 − E(Δ) / (2 N μ (1 − μ)), or 0 where μ is 0 or 1."""
-        by_chance = 2 * self.pairs * self.mean_probability * (1 - self.mean_probability)
-        return max(0.0, 1 - self.expected_disagreements / by_chance) if by_chance else 0.0
+        return float(_total_correlation(self._p, self._rho))
 
-    def distinct_chances(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    def distinct_chances(self) -> tuple[Floats, Integers]:
         """The distinct rows (q₀, q⋆, q₁) among the pairs, and how many pairs have each."""
         distinct, repeats = np.unique(self._p + 1j * self._rho, return_counts=True)
         return point_chances(distinct.real, distinct.imag), repeats * (self.pairs // len(self._p))
@@ -173,65 +141,46 @@ class CorrelatedBernoulli:
         count = 1 if size is None else _whole(size, "size")
         if count < 0:
             raise ValueError(f"size is {size}: ask for 0 or more pairs of graphs")
-        job, cure = f"drawing {count:,} pairs of graphs", "draw fewer, or use simulate"
-        require_memory(get_backend("numpy"), 8 * count * self.pairs, job, cure)
         chosen = choose_backend(backend, seconds=0)  # copying costs a GPU more than it gains
-        stream, cuts = Stream(as_seed(rng), Purpose.EDGE_PAIRS.value), chosen.asarray(self._cuts())
-        x, y = np.empty((2, count, self.pairs), np.int32)
-
-        def work(batch: slice) -> None:
-            replicates = chosen.asarray(np.arange(batch.start, batch.stop, dtype=np.uint64))
-            x[batch], y[batch] = map(chosen.to_host, self._draw(chosen, stream, replicates, cuts))
-
-        run_in_batches(chosen, work, count, chosen.batch_bytes() // (16 * self.pairs), unit="pairs")
+        x, y = self._draws.sample(chosen, as_seed(rng), count)
         return (x[0], y[0]) if size is None else (x, y)
 
     def plan(self, statistics: Sequence[Statistic], seed: int, precision: str) -> Plan:
         """How `simulate` computes statistics of ``(x, y)``. It is float64 at any `precision`."""
-        stream, host_cuts = Stream(seed, Purpose.EDGE_PAIRS.value), self._cuts()
-        formulas = [statistic for statistic in statistics if isinstance(statistic, OnCounts)]
-        only_counts = len(formulas) == len(statistics)
+        return self._draws.plan(statistics, seed)
 
-        def bind(backend: Backend) -> Callable[[Array], Array]:
-            xp, cuts = backend.xp, backend.asarray(host_cuts)
+    @functools.cached_property
+    def _draws(self) -> Draws:
+        return Draws(self.pairs, self._p, point_chances(self._p, self._rho)[:, 1])
 
-            def from_counts(replicates: Array) -> Array:
-                tallies = xp.astype(tally_words(backend, stream, replicates, cuts), xp.float64)
-                both, first, either = xp.unstack(tallies)
-                counts = Counts(both, first - both, either - first, self.pairs)
-                return xp.stack([formula.of(counts) for formula in formulas], axis=-1)
 
-            def from_vectors(replicates: Array) -> Array:
-                x, y = self._draw(backend, stream, replicates, cuts)
-                return xp.stack([call(statistic, x, y) for statistic in statistics], axis=-1)
+def _pairs_among(nodes: Any, directed: bool, bipartite: bool) -> int:
+    if np.shape(nodes) != ((2,) if bipartite else ()) or np.min(nodes) < 1:
+        raise ValueError(f"nodes is {nodes}: give one positive number, or two if bipartite")
+    if bipartite:
+        return math.prod(_whole(side, "nodes") for side in nodes)
+    return math.comb(_whole(nodes, "nodes"), 2) * (2 if directed else 1)
 
-            return from_counts if only_counts else from_vectors
 
-        if only_counts:
-            # More bytes than it needs: a GPU's results reach the host faster in smaller batches.
-            seconds, size = 1e-7 + 3e-10 * self.pairs, 1024
-        else:
-            seconds, size = len(statistics) * seconds_per_call(self.pairs), 32 * self.pairs
-        return Plan(seconds, size, bind, calls_user_code=not all(map(runs_anywhere, statistics)))
-
-    def _cuts(self) -> NDArray[np.uint32]:
-        """The three cuts of each pair, padded with pairs that are never edges."""
-        if self.pairs > MOST_DRAWN_PAIRS:
+def _per_pair(given: ArrayLike, name: str, directed: bool, bipartite: bool) -> Floats:
+    """A parameter as one number, or as a vector with an entry for each pair."""
+    values = np.asarray(given, dtype=np.float64)
+    if values.ndim == 2 and bipartite:
+        values = values.ravel()
+    elif values.ndim > 1:
+        if values.shape != (len(values),) * 2 or not (
+            directed or np.allclose(values, values.T, rtol=1e-12, atol=0, equal_nan=True)
+        ):
             raise ValueError(
-                f"the model has {self.pairs:,} pairs, and at most {MOST_DRAWN_PAIRS:,} can be "
-                "drawn: use fewer nodes, or balancing.exact_moments"
+                f"{name} has shape {values.shape} and is not a symmetric matrix: pass "
+                "directed=True or bipartite=True, or for a batch make a list of models"
             )
-        first = np.rint(self._p * CUT_RANGE)
-        alone = np.minimum(np.rint(point_chances(self._p, self._rho)[:, 1] * CUT_RANGE), first)
-        cuts = np.zeros((3, -(-self.pairs // 4) * 4), np.uint32)
-        cuts[:, : self.pairs] = first - alone, first, np.minimum(first + alone, CUT_RANGE)
-        return cuts
-
-    def _draw(
-        self, backend: Backend, stream: Stream, replicates: Array, cuts: Array
-    ) -> tuple[Array, Array]:
-        both, first, either = below_cuts(backend, stream, replicates, cuts[:, : self.pairs])
-        return first, both ^ first ^ either
+        above = ~np.tri(len(values), dtype=bool)
+        values = values[above | above.T if directed else above]
+    if not (inside := (values >= 0) & (values <= 1)).all():
+        kind = "probabilities" if name == "p" else "the model's correlations"
+        raise ValueError(f"{name} holds {values[~inside][0]}: {kind} must be from 0 to 1")
+    return values
 
 
 def _whole(count: Any, name: str) -> int:
@@ -240,15 +189,43 @@ def _whole(count: Any, name: str) -> int:
     return int(count)
 
 
-def stacked_chances(models: Sequence[CorrelatedBernoulli]) -> NDArray[np.float64]:
+def stacked_chances(models: Sequence[CorrelatedBernoulli]) -> Floats:
     """Each pair's (q₀, q⋆, q₁), for models of one N: (models, N, 3)."""
-    p, rho = np.empty((2, len(models), models[0].pairs))
+    return point_chances(*_stacked(models))
+
+
+def total_correlations(models: Sequence[CorrelatedBernoulli]) -> Floats:
+    """ϱ_T of each of many models of one N."""
+    if models[0].pairs > _MOST_PAIRS_TO_STACK:
+        return np.array([model.total_correlation for model in models])
+    return _total_correlation(*_stacked(models))
+
+
+def _stacked(models: Sequence[CorrelatedBernoulli]) -> Floats:
+    """p and ϱ: (2, models, N)."""
+    stack = np.empty((len(models), 2, models[0].pairs))
     for at, model in enumerate(models):
-        p[at], rho[at] = model._p, model._rho
-    return point_chances(p, rho)
+        stack[at] = model._parameters
+    return stack.swapaxes(0, 1)
 
 
-def point_chances(p: NDArray[Any], rho: NDArray[Any]) -> NDArray[Any]:
+def _total_correlation(p: Floats, rho: Floats) -> Floats:
+    total, apart = p.sum(axis=-1), np.vecdot(1 - rho, p * (1 - p))
+    by_chance = total * (1 - total / p.shape[-1])
+    # Where μ is 0 or 1 both are 0, and the ratio is then taken to be 1.
+    ratio = np.divide(apart, by_chance, out=np.ones_like(apart), where=by_chance > 0)
+    return np.asarray(np.maximum(1 - ratio, 0))
+
+
+def point_chances(p: Floats, rho: Floats) -> Floats:
     """The probabilities that (x, y) is (0, 0), (1, 0) and (1, 1), along a new last axis."""
     spread = p * (1 - p)
     return np.stack([(1 - p) ** 2 + rho * spread, (1 - rho) * spread, p**2 + rho * spread], -1)
+
+
+def class_chances(chances: Floats) -> Floats:
+    """The products (models, 3^N) of one of each pair's three `chances`, the first pair fastest."""
+    product = np.ones((len(chances), 1))
+    for pair in chances.swapaxes(0, 1):
+        product = (pair[:, :, None] * product[:, None, :]).reshape(len(chances), -1)
+    return product

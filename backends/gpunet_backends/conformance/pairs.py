@@ -10,7 +10,7 @@ from gpunet_backends.backend import Backend
 from gpunet_backends.conformance import REFERENCE
 from gpunet_backends.conformance.philox import REPLICATES, SEED
 from gpunet_backends.portable.flips import flip_sums
-from gpunet_backends.portable.overlaps import Pattern, count_overlaps
+from gpunet_backends.portable.overlaps import Pattern, count_ones, count_overlaps
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.programs import Kind, Step
 from gpunet_backends.portable.tallies import CUT_RANGE, tally_words
@@ -56,13 +56,20 @@ def _trinomials(backend: Backend) -> None:
     _compare(backend, multiply_trinomials, rng.random((3, 5, 37)), rng.random((3, 7, 3)))
 
 
-def _overlaps(backend: Backend) -> None:
+def _ones(backend: Backend) -> None:
+    x, y = np.random.default_rng(0).integers(2, size=(2, 3, 2, 77), dtype=np.int32)
+    _compare(backend, count_ones, x == 1, y == 1)
+    x[0, 1, 76], y[2, 0, 0] = 2, -1
+    _compare(backend, count_ones, x, y)
+
+
+def _overlaps(height: int, width: int, density: float, backend: Backend) -> None:
     rng = np.random.default_rng(0)
     first, second = (
         Pattern(np.append(0, ones.sum(axis=1).cumsum()), ones.nonzero()[1].copy())
-        for ones in rng.random((2, 30, 11)) < 0.2
+        for ones in rng.random((2, height, width), np.float32) < density
     )
-    rows, columns = (rng.random((9, size)).argsort() for size in (30, 11))
+    rows, columns = (rng.random((9, size)).argsort() for size in (height, width))
     _compare(backend, count_overlaps, first, second, rows, columns)
 
 
@@ -72,5 +79,7 @@ CHECKS = {
     "tally_words, 4 words": partial(_tallies, 4),
     "tally_words, 2500 words": partial(_tallies, 2500),
     "multiply_trinomials": _trinomials,
-    "count_overlaps": _overlaps,
+    "count_ones": _ones,
+    "count_overlaps, 30 by 11": partial(_overlaps, 30, 11, 0.2),
+    "count_overlaps, 1500 by 3000": partial(_overlaps, 1500, 3000, 0.005),
 }

@@ -1,4 +1,4 @@
-"""The entries that two sparse 0/1 matrices share when one of them is relabelled."""
+"""The ones that two 0/1 vectors share, or two sparse matrices when one of them is relabelled."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,23 @@ class Pattern(NamedTuple):
 
     starts: Array
     columns: Array
+
+
+@primitive
+def count_ones(backend: Backend, x: Array, y: Array) -> Array:
+    """The ones of both, of x and of y, for two arrays of one shape: (..., N) -> (3, ...) float64.
+
+    The counts of a row that has entries other than 0 and 1 are NaN.
+    """
+    xp = backend.xp
+    first, second = (v if v.dtype == xp.bool else v == 1 for v in (x, y))
+    axis = -1 if x.ndim > 1 else None  # NumPy counts a whole array many times faster
+    counts = [xp.count_nonzero(ones, axis=axis) for ones in (first & second, first, second)]
+    found = xp.astype(xp.stack(counts), xp.float64)
+    for values, ones in (x, first), (y, second):
+        if values is not ones:
+            found = xp.where(xp.all(ones | (values == 0), axis=-1), found, xp.nan)
+    return found
 
 
 @primitive

@@ -3,7 +3,7 @@
 Steps have no branches, and the operands of a step are all of one type. Comparisons give 0 or 1.
 """
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def evaluate(backend: Backend, program: Program, x: Array, y: Array) -> Array:
             case "cast":
                 result = operands[0]
             case "bit_count":
-                result = _bit_count(xp.astype(operands[0], xp.int64))
+                result = _bit_count(xp, operands[0])
             case "where":
                 result = xp.where(operands[0] != 0, *operands[1:])
             case name:
@@ -76,7 +76,10 @@ def evaluate(backend: Backend, program: Program, x: Array, y: Array) -> Array:
     return xp.broadcast_to(results[len(program) - 1], x.shape)
 
 
-def _bit_count(words: Array) -> Array:
+def _bit_count(xp: Any, words: Array) -> Array:
+    if isinstance(words, np.ndarray):  # the array API has no such function
+        return np.bitwise_count(words)
+    words = xp.astype(words, xp.int64)
     words = words - ((words >> 1) & 0x5555_5555_5555_5555)
     words = (words & 0x3333_3333_3333_3333) + ((words >> 2) & 0x3333_3333_3333_3333)
     words = (words + (words >> 4)) & 0x0F0F_0F0F_0F0F_0F0F

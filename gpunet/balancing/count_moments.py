@@ -1,0 +1,141 @@
+"""Exact moments and distributions of statistics of the counts, from the law of the counts."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from gpunet.aliases import Floats
+from gpunet.balancing.costs import affordable_backend, steps
+from gpunet.balancing.count_law import MOST_CELLS, SMALL, CountLaw, count_laws, law_size
+from gpunet.balancing.counts import EVERY_SPLIT, Counts, OnCounts
+from gpunet.balancing.edges import Statistic
+from gpunet.models.correlated import CorrelatedBernoulli
+from gpunet_backends import Backend
+
+_CLASSES_AT_ONCE = 2**19
+_REACH = 4.5  # see OnCounts.splits
+_BEYOND_REACH = 2 * math.exp(-2 * _REACH**2)
+
+
+@dataclass(frozen=True)
+class Distribution:
+    """A statistic's `values` in rising order, their `probabilities`, and the mass `dropped`."""
+
+    values: Floats
+    probabilities: Floats
+    dropped: float
+
+
+def exact_distribution(
+    model: CorrelatedBernoulli,
+    statistic: OnCounts,
+    *,
+    max_seconds: float = 600,
+    backend: str | Backend | None = None,
+) -> Distribution:
+    """The distribution of a statistic of the counts. Values that are equal as floats are merged."""
+    (formula,) = _of_counts([statistic])
+    cells, _ = law_size(model)
+    splits = formula.splits_per_class(model.expected_disagreements, _REACH)
+    _check_size(cells * splits / 4, "values")
+    chosen = _counts_backend([[model]], [formula], backend, max_seconds)
+    (law,) = count_laws(chosen, [model])
+    classes, chances = law.classes()
+    reach, beyond = _reach(law)
+    merged = []
+    for places, values, weights in formula.splits(chosen, classes, reach):
+        joint = chosen.xp.take(chances[0, :], places)[:, None] * weights
+        merged.append(_merge(chosen.to_host(values), chosen.to_host(joint)))
+    values, probabilities = _merge(*np.concatenate(merged, axis=1))
+    return Distribution(values, probabilities, float(law.dropped[0] + beyond))
+
+
+def _merge(values: Floats, weights: Floats) -> Floats:
+    distinct, places = np.unique(values.ravel(), return_inverse=True)
+    return np.stack([distinct, np.bincount(places, weights.ravel())])
+
+
+def moments_by_counts(
+    groups: list[list[CorrelatedBernoulli]],
+    statistics: list[Statistic],
+    choice: str | Backend | None,
+    max_seconds: float,
+) -> tuple[Backend, Floats]:
+    """The backend, and the mean, variance and dropped mass (3, models, statistics)."""
+    formulas = _of_counts(statistics)
+    backend = _counts_backend(groups, formulas, choice, max_seconds)
+    laws = (law for group in groups for law in count_laws(backend, group))
+    return backend, np.concatenate([_law_moments(law, formulas) for law in laws], axis=1)
+
+
+def _law_moments(law: CountLaw, statistics: list[OnCounts]) -> Floats:
+    backend, xp = law.backend, law.backend.xp
+    classes, chances = law.classes()
+    chances = chances / xp.sum(chances, axis=1, keepdims=True)  # N roundings move the total
+    reach, beyond = _reach(law)
+    moments = []
+    for statistic in statistics:
+        parts = (statistic.on_classes(backend, part, reach) for part in _parts(classes))
+        means, variances = map(xp.concat, zip(*parts, strict=True))
+        mean = chances @ means
+        variance = xp.sum(chances * ((means - mean[:, None]) ** 2 + variances), axis=1)
+        moments.append([backend.to_host(mean), backend.to_host(variance), law.dropped + beyond])
+    return np.moveaxis(np.array(moments), 0, -1)
+
+
+def _parts(classes: Counts) -> Iterator[Counts]:
+    """Flat `classes` in parts, which bounds the temporaries of a statistic's formula."""
+    count = classes.both.shape[0]
+    for start in steps(range(0, count, _CLASSES_AT_ONCE)):
+        part = slice(start, min(start + _CLASSES_AT_ONCE, count))
+        both, first_only, second_only = (values[part] for values in classes[:3])
+        yield Counts(both, first_only, second_only, classes.pairs)
+
+
+def _reach(law: CountLaw) -> tuple[float, float]:
+    """How far into each class to look, and a bound on the mass that lies beyond."""
+    return (_REACH, _BEYOND_REACH) if law.pairs > SMALL else (EVERY_SPLIT, 0.0)
+
+
+def _of_counts(statistics: Sequence[Statistic]) -> list[OnCounts]:
+    formulas = [statistic for statistic in statistics if isinstance(statistic, OnCounts)]
+    if len(formulas) < len(statistics):
+        raise ValueError("this needs statistics of the counts: write them with on_counts")
+    return formulas
+
+
+def _counts_backend(
+    groups: list[list[CorrelatedBernoulli]],
+    statistics: list[OnCounts],
+    choice: str | Backend | None,
+    max_seconds: float,
+) -> Backend:
+    seconds = 0.0
+    for group in groups:
+        if group[0].pairs <= SMALL:
+            seconds += len(group) * law_size(group[0])[1]
+            continue
+        for model in group:
+            cells, to_fill = law_size(model)
+            _check_size(cells, "cells")
+            terms = sum(s.terms_per_class(model.expected_disagreements, _REACH) for s in statistics)
+            seconds += to_fill + 1e-8 * cells * terms
+    return affordable_backend(
+        choice,
+        statistics,
+        [Decimal(seconds)],
+        max_seconds,
+        job="the law of the counts",
+        cure="estimate the moments with simulate",
+    )
+
+
+def _check_size(size: float, unit: str) -> None:
+    if size > MOST_CELLS:
+        raise ValueError(
+            f"the exact law would have about {size:.0e} {unit}, and the limit is "
+            f"{MOST_CELLS:.0e}: use simulate instead"
+        )
