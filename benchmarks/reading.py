@@ -1,84 +1,159 @@
-"""Time `read_network` on large files, beside the pandas and SciPy code that a user would write.
+"""Time `read_network` beside the pandas, SciPy and NetworkX code that a user would write.
 
-Run ``python benchmarks/reading.py``. The peers check nothing: no duplicates, no directions.
+Run ``python benchmarks/reading.py``. The peers check nothing: no repeats, gaps or directions. The
+floor is one pass over a file's bytes. Public files are read from ``GPUNET_TEST_NETWORKS``.
 """
 
 import argparse
+import os
 import tempfile
-import time
-from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import h5py
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from hardware import floor
 from scipy import io, sparse
+from timing import report, table, warm
 
 import gpunet as gn
 
 
-def pandas_edges(path: Path, **options: object) -> object:
-    table = pd.read_csv(path, **options)
-    codes, names = pd.factorize(pd.concat([table.iloc[:, 0], table.iloc[:, 1]]), sort=True)
-    weights = sparse.csr_array((table.iloc[:, 2], codes.reshape(2, -1)), (len(names),) * 2)
+def from_frame(frame):
+    codes, names = pd.factorize(pd.concat([frame.iloc[:, 0], frame.iloc[:, 1]]), sort=True)
+    weights = sparse.csr_array((frame.iloc[:, 2], codes.reshape(2, -1)), (len(names),) * 2)
     return weights + weights.T
 
 
-def write(path: Path, columns: dict[str, object], **options: object) -> Path:
+def pandas_edges(**options):
+    return {"pandas": lambda path: from_frame(pd.read_csv(path, **options))}
+
+
+def networkx_file(read, **options):
+    return {"NetworkX": lambda path: nx.to_scipy_sparse_array(read(path), **options)}
+
+
+def hdf5_variable(path):
+    with h5py.File(path) as file:
+        return file[path.stem][()]
+
+
+SPACED = pandas_edges(sep=" ", header=None)
+MARKET = {"SciPy": lambda path: sparse.csr_array(io.mmread(path, spmatrix=False))}
+BARE = {
+    "NumPy": partial(np.loadtxt, delimiter=","),
+    "pandas": lambda path: pd.read_csv(path, header=None).to_numpy(),
+}
+LABELLED = {"pandas": lambda path: pd.read_csv(path, index_col=0).to_numpy()}
+PUBLIC = {
+    "aves-wildbird-network-5.edges": SPACED,
+    "USAir97.mtx": MARKET,
+    "GCSPspaceoverlap3.csv": LABELLED,
+    "HCP_899885_median_schaefer_100.csv": BARE,
+    "Network_30.graphml": networkx_file(nx.read_graphml),
+    "lesmis.gml": networkx_file(nx.read_gml, weight="value"),
+    "sub-0025427_ses-1_dwi_desikan.npy": {"NumPy": np.load},
+    "connectome_human.mat": {"h5py": hdf5_variable},
+}
+
+
+def random_edges(n, rows):
+    """About this many distinct pairs in no order, with their weights."""
+    rng = np.random.default_rng(0)
+    ends = np.sort(rng.integers(n, size=(2, rows)), axis=0)
+    sources, targets = np.divmod(rng.permutation(np.unique(ends[0] * n + ends[1])), n)
+    weights = rng.exponential(size=len(sources)).round(6)
+    return {"source": sources, "target": targets, "weight": weights}
+
+
+def write(path, columns, **options):
     pyarrow.csv.write_csv(pa.table(columns), path, pyarrow.csv.WriteOptions(**options))
     return path
 
 
-def cases(folder: Path, rows: int) -> Iterator[tuple[str, Path, Callable[[Path], object]]]:
-    """Each case's name, its file and its peer."""
-    rng = np.random.default_rng(0)
+def large_text(folder, rows):
+    """Each case's name, its file and its peers."""
     for n in rows // 50, rows // 5:
-        ends = np.sort(rng.integers(n, size=(2, rows)), axis=0)
-        i, j = np.divmod(rng.permutation(np.unique(ends[0] * n + ends[1])), n)
-        weights = rng.exponential(size=len(i)).round(6)
-        columns = {"source": i, "target": j, "weight": weights}
-        path = write(folder / "numbers.txt", columns, delimiter=" ", include_header=False)
-        yield f"{n:,} numbered nodes", path, partial(pandas_edges, sep=" ", header=None)
+        edges = random_edges(n, rows)
+        path = write(folder / "numbers.txt", edges, delimiter=" ", include_header=False)
+        yield f"{n:,} numbered nodes", path, SPACED
 
         names = pa.array([f"Bird {node}" for node in range(n)])
-        columns |= {"source": names.take(i), "target": names.take(j)}
-        yield f"{n:,} quoted names", write(folder / "names.csv", columns), pandas_edges
+        named = edges | {end: names.take(edges[end]) for end in ("source", "target")}
+        yield f"{n:,} quoted names", write(folder / "names.csv", named), pandas_edges()
 
-    path = folder / "uneven.txt"
-    path.write_bytes((folder / "numbers.txt").read_bytes().replace(b"1\n", b"1 checked\n"))
-    yield "rows of uneven length", path, partial(pandas_edges, sep=" ", names=range(4))
+    path.write_bytes(path.read_bytes().replace(b"1\n", b"1 checked\n"))
+    yield "Rows of uneven length", path, pandas_edges(sep=" ", names=range(4))
 
-    path = write(folder / "european.csv", columns, delimiter=";")
+    path = write(folder / "names.csv", named, delimiter=";")
     path.write_bytes(path.read_bytes().replace(b".", b",").replace(b"\n", b"\r\n"))
-    yield "the same, decimal commas", path, partial(pandas_edges, sep=";", decimal=",")
+    yield "Names and decimal commas", path, pandas_edges(sep=";", decimal=",")
 
-    path = folder / "sparse.mtx"
-    io.mmwrite(path, sparse.coo_array((weights, (j, i)), (n, n)), symmetry="symmetric")
-    yield "Matrix Market", path, lambda path: sparse.csr_array(io.mmread(path))
+    lower = sparse.coo_array((edges["weight"], (edges["target"], edges["source"])), (n, n))
+    io.mmwrite(folder / "sparse.mtx", lower, symmetry="symmetric")
+    yield "Matrix Market", folder / "sparse.mtx", MARKET
+
+    half = random_edges(n, rows // 2)
+    back = half | {"source": half["target"], "target": half["source"]}
+    path = write(folder / "both.csv", {key: np.append(half[key], back[key]) for key in half})
+    yield "Each pair in both directions", path, pandas_edges()
 
     side = int(rows**0.5)
-    half = rng.normal(size=(side, side)).round(5)
-    columns = {str(at): column for at, column in enumerate((half + half.T).round(5))}
+    half = np.random.default_rng(0).normal(size=(side, side))
+    columns = {f"roi{at}": column for at, column in enumerate((half + half.T).round(5))}
     path = write(folder / "matrix.csv", columns, include_header=False)
-    yield f"matrix of {side:,} nodes", path, lambda path: np.loadtxt(path, delimiter=",")
+    yield f"Matrix of {side:,} nodes", path, BARE
+    yield "The same with labels", write(path, {"": list(columns)} | columns), LABELLED
 
 
-def timed(read: Callable[[Path], object], path: Path) -> str:
-    wall, cpu = time.perf_counter(), time.process_time()
-    read(path)
-    return f"{time.perf_counter() - wall:6.2f} s ({time.process_time() - cpu:5.2f} s CPU)"
+def other_inputs(folder, rows):
+    """Each case's name, its file or object, and its peers."""
+    frame = pd.DataFrame(random_edges(rows // 50, rows // 5))
+    yield f"Data frame, {len(frame):,} edges", frame, {"pandas": from_frame}
+    frame.to_parquet(path := folder / "edges.parquet")
+    yield "The same as Parquet", path, {"pandas": lambda path: from_frame(pd.read_parquet(path))}
+    matrix = from_frame(frame)
+    sparse.save_npz(path := folder / "sparse.npz", matrix)
+    yield "The same as .npz", path, {"SciPy": sparse.load_npz}
+    io.savemat(path := folder / "sparse.mat", {"A": matrix}, do_compression=True)
+    yield "The same as .mat", path, {"SciPy": partial(io.loadmat, spmatrix=False)}
+
+    frame = pd.DataFrame(random_edges(rows // 1000, rows // 250))
+    graph = nx.relabel_nodes(nx.from_pandas_edgelist(frame, edge_attr=True), str)
+    yield f"NetworkX graph, {len(frame):,} edges", graph, {"NetworkX": nx.to_scipy_sparse_array}
+    for name, save, load in [
+        ("GraphML", nx.write_graphml, nx.read_graphml),
+        ("GML", nx.write_gml, nx.read_gml),
+        ("Pajek", nx.write_pajek, nx.read_pajek),
+    ]:
+        save(graph, path := folder / name)
+        yield f"The same as {name}", path, networkx_file(load)
+    frame.to_excel(path := folder / "edges.xlsx", index=False)
+    yield "The same as .xlsx", path, {"pandas": lambda path: from_frame(pd.read_excel(path))}
 
 
-def main() -> None:
+def compare(title, cases):
+    table(title)
+    for name, source, peers in cases:
+        times = {peer: warm(read, source, budget=0.5) for peer, read in peers.items()}
+        least = floor("numpy", traffic=source.stat().st_size) if isinstance(source, Path) else 0
+        report(name, warm(gn.read_network, source, budget=0.5), times, floor=least)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=5_000_000, help="edges, or matrix entries")
     rows = parser.parse_args().rows
-    print(f"{f'{rows:,} rows':28}{'gpunet':>22}{'peer':>24}")
     with tempfile.TemporaryDirectory() as folder:
-        for name, path, peer in cases(Path(folder), rows):
-            print(f"{name:28}{timed(gn.read_network, path)}  {timed(peer, path)}", flush=True)
+        compare(f"Reading {rows:,} rows of text", large_text(Path(folder), rows))
+        compare("Reading other formats and objects", other_inputs(Path(folder), rows))
+    if public := os.environ.get("GPUNET_TEST_NETWORKS"):
+        cases = ((name, Path(public, name), peers) for name, peers in PUBLIC.items())
+        compare("Reading small public files", cases)
 
 
 if __name__ == "__main__":

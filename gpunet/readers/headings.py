@@ -29,6 +29,9 @@ _TIME = re.compile(
     r"t|ts|(start|end|unix)?(time(stamp|set|step|s)?|date(time)?|day|week|month|year)"
     r"|period|wave|interval|start|end|onset|terminus"
 )
+_AMOUNT = re.compile(
+    r"[nw]|wt|num|(value|count|freq|frequency|strength|score|amount|number|duration|total)s?"
+)
 _LABEL = re.compile(rf"(unnamed\d+)?|(edge)?id|index|key|label|type|({_NODE_WORDS})")
 
 
@@ -47,9 +50,20 @@ def is_weight(name: str) -> bool:
     return plain(name.partition("(")[0]) in ("weight", "weights", "edgeweight")
 
 
+def is_amount(name: str) -> bool:
+    """Whether a heading names something that is counted or measured."""
+    return is_weight(name) or _AMOUNT.fullmatch(plain(name)) is not None
+
+
 def is_label(name: str) -> bool:
     """Whether a heading names something that identifies a row and measures nothing."""
     return _LABEL.fullmatch(plain(name)) is not None
+
+
+def are_a_pair(first: str, second: str) -> bool:
+    """Whether two headings differ only as bird1 and bird2 do."""
+    names = f"{plain(first)} {plain(second)}"
+    return re.fullmatch(r"(\D{2,})[1a] \1[2b]", names) is not None
 
 
 def are_one_series(names: Iterable[str]) -> bool:

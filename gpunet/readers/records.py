@@ -55,7 +55,10 @@ class Edges:
 
 @dataclass(frozen=True)
 class Matrix:
-    """A square float64 NumPy or CSR array that the reader owns, with NaN where it has no value."""
+    """A float64 NumPy or CSR array that the reader owns, with NaN where it has no value.
+
+    It is square unless the reading is `rectangular`.
+    """
 
     values: Any
     nodes: Sequence[str] | None = None

@@ -3,8 +3,7 @@
 LIMITS = {
     "nodes": 10_000_000,
     "stored numbers": 900_000_000,  # A dense matrix of 30,000 nodes.
-    "spreadsheet cells": 50_000_000,
-    "cells in uneven rows": 50_000_000,
+    "cells": 50_000_000,  # In a sheet, in text whose rows differ in length, or in a MATLAB cell.
     "bytes of text": 2_000_000_000,
 }
 

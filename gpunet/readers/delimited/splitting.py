@@ -51,7 +51,7 @@ def split(text: Text, delimiter: str) -> list[Cells]:
             return _by_arrow(text, delimiter, width)
     with parsing("delimited text"):
         filled = [row for row in rows(text.lines(), delimiter) if row not in ([], [""])] or [[""]]
-    check_size(len(filled) * max(map(len, filled)), "cells in uneven rows")
+    check_size(len(filled) * max(map(len, filled)), "cells")
     columns = zip_longest(*filled, fillvalue=ABSENT)
     return [pa.chunked_array([from_strings(column)]) for column in columns]
 
@@ -90,7 +90,7 @@ def _by_kernel(text: Text, delimiter: str) -> list[Cells]:
     width = max(map(len, blocks))
     for block in blocks:
         if len(block) < width:
-            check_size(width * sum(len(other[0]) for other in blocks), "cells in uneven rows")
+            check_size(width * sum(len(other[0]) for other in blocks), "cells")
             block += [from_strings([ABSENT] * len(block[0]))] * (width - len(block))
     return [
         joined(pa.chunked_array([part]) for part in parts) for parts in zip(*blocks, strict=True)

@@ -5,6 +5,8 @@ from collections import Counter
 from gpunet.readers.cells import is_number, is_text
 from gpunet.readers.headings import are_one_series, find_ends
 
+_COLUMNS = 40  # Enough of a wide table to tell its rows from a title.
+
 
 def count_titles(rows: list[list[str]]) -> int:
     """How many of the first `rows` of a file are above the table and its header."""
@@ -13,7 +15,7 @@ def count_titles(rows: list[list[str]]) -> int:
         return 0
     typical = [rows[at] for at in filled[len(filled) // 2 :]]
     width = max(map(len, typical))
-    numeric = [column for column in range(width) if _holds_numbers(typical, column)]
+    numeric = [column for column in range(min(width, _COLUMNS)) if _holds_numbers(typical, column)]
 
     def is_data(row: list[str]) -> bool:
         if not numeric:

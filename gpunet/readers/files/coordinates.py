@@ -14,14 +14,18 @@ from gpunet.readers.text import Text
 Entries = tuple[NDArray[np.int32], NDArray[np.int32], Floats | None]
 
 
-def read_coordinates(text: Text, n: int, reading: Reading, *, default: float = np.nan) -> Entries:
+def read_coordinates(
+    text: Text, shape: tuple[int, int], reading: Reading, *, default: float = np.nan
+) -> Entries:
     """Rows and columns counted from 0, and the values if any; a line with none has `default`."""
     if not any(map(str.strip, text.lines())):
         return np.empty(0, np.int32), np.empty(0, np.int32), None
     columns = split(text, " ")
     if len(columns) < 2:
         raise ValueError("each edge needs two node numbers: the file may be cut short")
-    rows, cols = (_node_indices(column, n, reading) for column in columns[:2])
+    rows, cols = (
+        _node_indices(column, n, reading) for column, n in zip(columns, shape, strict=False)
+    )
     if len(columns) == 2:
         return rows, cols, None
     values = _values(columns[2], reading)

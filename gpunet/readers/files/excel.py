@@ -31,7 +31,7 @@ def read_workbook(file: IO[bytes], reading: Reading) -> Table:
             rows = [[a if a is not None else b for a, b in zip(*p, strict=True)] for p in pairs]
 
     width = max(map(len, rows))
-    check_size(width * len(rows), "spreadsheet cells")
+    check_size(width * len(rows), "cells")
     if _lacks_last_row(rows, width):
         rows.append([])
     width += _lacks_last_column(rows, width)
@@ -59,9 +59,9 @@ def _rows(file: IO[bytes], name: str, *, results: bool) -> list[list[Any]]:
         for row in sheet.values:
             rows.append(list(row))
             cells += len(row) + 1
-            if cells > LIMITS["spreadsheet cells"]:
+            if cells > LIMITS["cells"]:
                 break
-    check_size(cells, "spreadsheet cells")
+    check_size(cells, "cells")
     return rows
 
 

@@ -7,6 +7,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from gpunet.readers.files.matlab_sizes import declared_sizes
 from gpunet.readers.objects.arrays import could_be_network, from_array
 from gpunet.readers.reading import Reading, choose_part, parsing
 from gpunet.readers.records import Edges, Matrix
@@ -16,20 +17,29 @@ from gpunet.readers.sizes import check_size
 def read_mat(file: Any, reading: Reading) -> Edges | Matrix:
     """The one square variable, or field of a struct, in a file of version 4 to 7."""
     from scipy.io import loadmat, whosmat
+    from scipy.io.matlab import varmats_from_mat
 
     # SciPy only warns of some damage, and carries on.
     with parsing("MATLAB"), warnings.catch_warnings(action="error"):
         listing = whosmat(file)
-    wanted = []
-    for name, shape, kind in listing:
-        if kind == "struct" or could_be_network(shape, reading):
-            check_size(max(shape), "nodes")
-            check_size(0 if kind in ("sparse", "logical") else math.prod(shape), "stored numbers")
-            wanted.append(name)
+    wanted = [
+        entry for entry in listing if entry[2] == "struct" or could_be_network(entry[1], reading)
+    ]
+    # With nothing wanted, load all the same: a file that is cut short should say so.
+    wanted = wanted or listing
+    for _, shape, kind in wanted:
+        check_size(max(shape, default=0) if could_be_network(shape, reading) else 0, "nodes")
+        check_size(0 if kind in ("sparse", "logical") else math.prod(shape), "stored numbers")
+    if nested := {name for name, _, kind in wanted if kind in ("struct", "cell", "object")}:
+        with parsing("MATLAB"):
+            variables = [variable for name, variable in varmats_from_mat(file) if name in nested]
+            sizes = {size for variable in variables for size in declared_sizes(variable)}
+        for size in sizes:
+            check_size(*size)
     with parsing("MATLAB"), warnings.catch_warnings(action="error"):
         file.seek(0)
-        # With nothing wanted, load all the same: a file that is cut short should say so.
-        loaded = loadmat(file, variable_names=wanted or None, simplify_cells=True, spmatrix=False)
+        names = [name for name, *_ in wanted] or None
+        loaded = loadmat(file, variable_names=names, simplify_cells=True, spmatrix=False)
     found = {
         name: array for name, array in _arrays(loaded) if could_be_network(array.shape, reading)
     }
@@ -91,4 +101,4 @@ def _read(array: Any, name: str, reading: Reading) -> Edges | Matrix:
     if hasattr(array, "check_format"):
         with parsing("MATLAB"):
             array.check_format(full_check=True)
-    return from_array(array, reading, f"variable {name!r}")
+    return from_array(array, reading, f"variable {name!r}", owned=True)

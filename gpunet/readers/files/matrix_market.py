@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 
+from gpunet.readers.assemble.duplicates import without_duplicates
 from gpunet.readers.files.coordinates import read_coordinates, read_stream
 from gpunet.readers.reading import Reading
 from gpunet.readers.records import Edges, Matrix, numbered
@@ -32,31 +33,41 @@ def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
             size, end = commented[-1], header.end("comments")
     if not size or not (size[3] or "array" in banner):
         raise ValueError("the Matrix Market header has no line of sizes: the file may be cut short")
-    n = int(size[1])
-    check_size(n, "nodes")
-    if n != int(size[2]):
-        raise ValueError(f"the matrix is {n:,} by {int(size[2]):,}: a network's must be square")
+    n, width = int(size[1]), int(size[2])
+    check_size(max(n, width), "nodes")
+    if n != width and ("symmetric" in banner or not reading.rectangular):
+        raise ValueError(f"the matrix is {n:,} by {width:,}: a network's must be square")
     body = text.below(text.head.count("\n", 0, end))
     if "%" in body:
         body = Text.of(re.sub(r"%.*", "", str(body)))
     if "array" in banner:
-        return _dense(body, n, "symmetric" in banner, reading)
+        return _dense(body, n, width, "symmetric" in banner, reading)
 
-    rows, columns, values = read_coordinates(body, n, reading)
+    rows, columns, values = read_coordinates(body, (n, width), reading)
     _check_count(len(rows), int(size[3]))
     directed = False if "symmetric" in banner else None
     if directed is None and not ((rows <= columns).all() or (rows >= columns).all()):
         directed = True
     weights, weight = (np.ones(len(rows)), None) if values is None else (values, "matrix entries")
-    return Edges(numbered(n), rows, columns, weights, weight, directed, named=False)
+    edges = Edges(numbered(max(n, width)), rows, columns, weights, weight, directed, named=False)
+    return edges if n == width else _rectangle(edges, (n, width), reading)
 
 
-def _dense(body: Text, n: int, symmetric: bool, reading: Reading) -> Matrix:
-    check_size(n * n, "stored numbers")
+def _rectangle(edges: Edges, shape: tuple[int, int], reading: Reading) -> Matrix:
+    from scipy.sparse import csr_array
+
+    edges = without_duplicates(edges, True, reading)
+    return Matrix(
+        csr_array((edges.weights, (edges.sources, edges.targets)), shape), None, edges.weight
+    )
+
+
+def _dense(body: Text, n: int, width: int, symmetric: bool, reading: Reading) -> Matrix:
+    check_size(n * width, "stored numbers")
     values = read_stream(body, reading)
-    _check_count(len(values), n * (n + 1) // 2 if symmetric else n * n)
+    _check_count(len(values), n * (n + 1) // 2 if symmetric else n * width)
     if not symmetric:
-        return Matrix(values.reshape(n, n).T)
+        return Matrix(values.reshape(width, n).T)
     matrix, upper = np.empty((n, n)), np.triu_indices(n)
     matrix[upper] = matrix.T[upper] = values
     return Matrix(matrix, directed=False)

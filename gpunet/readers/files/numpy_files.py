@@ -15,7 +15,7 @@ from gpunet.readers.sizes import check_size
 
 def read_npy(file: IO[bytes], reading: Reading) -> Edges | Matrix:
     """The array in a .npy file."""
-    return from_array(_load(file), reading)
+    return from_array(_load(file), reading, owned=True)
 
 
 def read_npz(file: IO[bytes], reading: Reading) -> Edges | Matrix:
@@ -26,11 +26,11 @@ def read_npz(file: IO[bytes], reading: Reading) -> Edges | Matrix:
             with archive.open(name) as member:
                 shapes[name.removesuffix(".npy")] = _header(member)[0]
     if {"format", "shape", "data"} <= shapes.keys():
-        return from_array(_load_sparse(file, shapes), reading)
+        return from_array(_load_sparse(file, shapes), reading, owned=True)
     names = [name for name, shape in shapes.items() if could_be_network(shape, reading)]
     name = choose_part(names, "square array", reading)
     with zipfile.ZipFile(file) as archive, archive.open(f"{name}.npy") as member:
-        return from_array(_load(member), reading, f"array {name!r}")
+        return from_array(_load(member), reading, f"array {name!r}", owned=True)
 
 
 def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:

@@ -76,4 +76,4 @@ def _entries(kind: str, body: str, n: int, reading: Reading) -> Entries:
         body = "".join(f"{node} {other}\n" for node, *others in lines for other in others)
     elif re.search("[a-df-zA-DF-Z]", body):
         body = _DRAWING.sub(r"\1", body)
-    return read_coordinates(Text.of(body), n, reading, default=1)
+    return read_coordinates(Text.of(body), (n, n), reading, default=1)

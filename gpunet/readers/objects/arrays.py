@@ -5,13 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from gpunet.readers.objects import is_sparse
 from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import Edges, Matrix
 from gpunet.readers.sizes import check_size
 
 
-def from_array(array: Any, reading: Reading, weight: str = "matrix entries") -> Edges | Matrix:
-    """A copy of a square array; or, if the options say so, the edges in the rows of another."""
+def from_array(
+    array: Any, reading: Reading, weight: str = "matrix entries", *, owned: bool = False
+) -> Edges | Matrix:
+    """A copy of a square array; or, if the options say so, the edges in the rows of another.
+
+    An array that the reader has loaded itself is `owned`, and needs no copy.
+    """
     array = _on_host(array)
     if array.dtype.kind not in "biuf":
         raise ValueError(
@@ -25,21 +31,24 @@ def from_array(array: Any, reading: Reading, weight: str = "matrix entries") -> 
         from gpunet.readers.tables import read_table
 
         return read_table(from_columns(list(array.T)), reading)
-    if not is_square(array.shape):
+    if not (is_square(array.shape) or (reading.rectangular and array.ndim == 2)):
         raise ValueError(
             f"the array has shape {array.shape}, and a network's matrix is square: take one "
             f"matrix from a stack, or read rows of edges with {option('layout', 'edges')}"
         )
-    check_size(array.shape[0], "nodes")
+    check_size(max(array.shape), "nodes")
     if isinstance(array, np.ndarray):
         check_size(math.prod(array.shape), "stored numbers")
-        return Matrix(np.array(np.ma.filled(array.astype(float, copy=False), np.nan)), None, weight)
+        values = np.array(array, float, order="C", copy=None if owned else True)
+        if np.ma.is_masked(array):
+            values[np.ma.getmask(array)] = np.nan
+        return Matrix(values, None, weight)
 
     from scipy.sparse import csr_array
 
-    values = csr_array(array.astype(float), copy=True)
-    values.sum_duplicates()
-    return Matrix(values, None, weight)
+    sparse = csr_array(array.astype(float, copy=not owned))
+    sparse.sum_duplicates()
+    return Matrix(sparse, None, weight)
 
 
 def is_square(shape: tuple[int, ...]) -> bool:
@@ -52,7 +61,9 @@ def could_be_network(shape: tuple[int, ...], reading: Reading) -> bool:
     shape = tuple(size for size in shape if size != 1)
     if len(shape) == 3:  # A stack is refused, but must not leave a lesser variable as the only one.
         return is_square(shape[:2]) or is_square(shape[1:])
-    return is_square(shape) or (len(shape) == 2 and bool(reading.layout or reading.columns))
+    return is_square(shape) or (
+        len(shape) == 2 and bool(reading.layout or reading.columns or reading.rectangular)
+    )
 
 
 def _on_host(array: Any) -> Any:
@@ -68,7 +79,7 @@ def _on_host(array: Any) -> Any:
 
             array = array.to_sparse_coo().coalesce()
             return coo_array((array.values().numpy(), array.indices().numpy()), tuple(array.shape))
-    if hasattr(array, "tocsr") or isinstance(array, np.ma.MaskedArray):
+    if is_sparse(array) or isinstance(array, np.ma.MaskedArray):
         return array
     array = np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
     return array.astype(float) if array.dtype.name == "bfloat16" else array

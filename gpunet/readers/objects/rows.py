@@ -1,6 +1,7 @@
 """Python lists of rows: edges, or the rows of a matrix."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,7 @@ from gpunet.readers.objects.arrays import from_array
 from gpunet.readers.objects.frames import from_columns
 from gpunet.readers.reading import Reading
 from gpunet.readers.records import Edges, Matrix
-from gpunet.readers.tables.edge_list import read_edges
+from gpunet.readers.tables import read_table
 
 
 def from_rows(rows: Sequence[Any], reading: Reading) -> Edges | Matrix:
@@ -29,7 +30,7 @@ def from_rows(rows: Sequence[Any], reading: Reading) -> Edges | Matrix:
         keys = dict.fromkeys(key for data in columns[2] for key in data)
         columns[2:] = [tuple(data.get(key) for data in columns[2]) for key in keys]
         header = ["source", "target", *map(str, keys)]
-    return read_edges(from_columns(columns, header), reading)
+    return read_table(from_columns(columns, header), replace(reading, layout="edges"))
 
 
 def _is_matrix(rows: Sequence[Any]) -> bool:

@@ -1,7 +1,10 @@
 """Decide whether a table is an edge list or a matrix, or ask if it could be both."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from gpunet.network import counted
 from gpunet.readers.cells import is_text, texts
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.cells.table import Table
@@ -10,7 +13,7 @@ from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import Edges, Matrix
 from gpunet.readers.tables.edge_list import read_edges
 from gpunet.readers.tables.matrix import find_square
-from gpunet.readers.tables.square import read_square
+from gpunet.readers.tables.square import filled_cells, read_square
 
 # No edge list that is as long as it is wide is likely to have more columns than this.
 _WIDEST_EDGE_LIST = 5
@@ -18,6 +21,8 @@ _WIDEST_EDGE_LIST = 5
 
 def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges | Matrix:
     """The edges or the matrix in a table."""
+    if reading.footer:
+        table = _without_footer(table, reading.footer, reading)
     if not len(table):
         raise ValueError("the table has no rows")
     is_list = reading.picks_columns or declarations(table.comments).konect
@@ -40,7 +45,10 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
     # Any list of numbered nodes with one row more than it has columns looks like a matrix under a
     # header, and two edges are likelier than two nodes.
     square_by_chance = square.under_numbers or len(cells) == 2
-    looks_like_matrix = symmetric or (cells == "0").diagonal().all()
+    zeros = cells == "0"
+    above = ~np.tri(len(cells), dtype=bool)
+    is_triangle = len(cells) > 2 and (zeros[above].all() or zeros.T[above].all())
+    looks_like_matrix = symmetric or is_triangle or zeros.diagonal().all()
     has_text = any(map(is_text, cells[~np.eye(len(cells), dtype=bool)]))
     if has_text or (whole and square_by_chance and not looks_like_matrix):
         return read_edges(table, reading, third_is_weight=third_is_weight)
@@ -50,3 +58,11 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
             f"list: say which with {option('layout')}"
         )
     return read_square(square, reading)
+
+
+def _without_footer(table: Table, count: int, reading: Reading) -> Table:
+    """The table without its last `count` rows that are not empty, nor the empty ones among them."""
+    filled = np.flatnonzero(filled_cells(table.columns).any(axis=1)) if len(table) else []
+    stop = filled[-count - 1] + 1 if len(filled) > count else 0
+    reading.ignored.append(f"the last {counted(count, 'row')}")
+    return replace(table, columns=[column[:stop] for column in table.columns])

@@ -1,7 +1,5 @@
 """A table read as an edge list."""
 
-from bisect import bisect_left
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +22,7 @@ from gpunet.readers.tables.edge_columns import (
 )
 from gpunet.readers.tables.first_columns import holds_times
 from gpunet.readers.tables.first_row import with_header
+from gpunet.readers.tables.strays import check_strays
 
 
 def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges:
@@ -45,14 +44,14 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     shown = [f"column {name if name.isdecimal() else repr(name)}" for name in names]
 
     (sources, targets), nodes = encode_names([table.columns[end] for end in ends])
-    _check_strays(nodes, sources, targets, [names[end] for end in ends] if table.header else [])
-    weights = np.ones(len(table))
-    if weight is not None:
+    if weight is None:
+        weights = np.ones(len(table))
+    else:
         weights, wrong = numbers(table.columns[weight], reading)
         if wrong.any():
             raise ValueError(
                 f"the weight in the row {_row(table, wrong.argmax())} is not a number: correct "
-                f"it, or give {option('weight', 'NAME')} or {option('weight', 'none')}"
+                f"it, or give {option('weight', 'NAME|none')} or {option('footer', 'ROWS')}"
             )
     filled = (sources >= 0) & (targets >= 0)
     if not filled.all():
@@ -60,8 +59,9 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
         empty = (sources < 0) & np.logical_and.reduce([_is_void(column) for column in cells])
         if (partial := ~filled & ~empty).any():
             raise ValueError(
-                f"the row {_row(table, partial.argmax())} lacks a node: complete it or remove "
-                f"it, and list isolated nodes with {option('nodes', 'FILE')}"
+                f"the row {_row(table, partial.argmax())} lacks a node: complete it, leave out a "
+                f"footer with {option('footer', 'ROWS')}, or list isolated nodes with "
+                f"{option('nodes', 'FILE')}"
             )
 
     unused = [at for at in range(len(names)) if at not in (*ends, weight) and table.sample(at)]
@@ -82,22 +82,10 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     )
     if not filled.all():
         edges = edges.take(filled)
+    check_strays(edges, [names[end] for end in ends] if table.header else [], reading)
     if kinds is not None:
         edges = edges.with_directions(matches(table.columns[kinds], "(?i)^directed$")[filled])
     return _as_declared(edges, declared)
-
-
-def _check_strays(nodes: Sequence[str], sources: Any, targets: Any, headings: list[str]) -> None:
-    """Refuse a header that is repeated among the rows, as in joined files, and a row of dashes."""
-    for source, target in filter(None, [headings, *([rule] * 2 for rule in ("-", "--", "---"))]):
-        first, second = bisect_left(nodes, source), bisect_left(nodes, target)  # Names are sorted.
-        if [*nodes[first : first + 1], *nodes[second : second + 1]] != [
-            source,
-            target,
-        ] or source.isdecimal():
-            continue
-        if ((sources == first) & (targets == second)).any():
-            raise ValueError(f"the row ({quoted([source, target])}) is no edge: remove it")
 
 
 def _is_void(cells: Cells) -> Any:

@@ -5,7 +5,7 @@ import re
 from gpunet.readers.cells import is_number, is_text, matches, texts
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.cells.table import HEAD_ROWS, Table
-from gpunet.readers.headings import is_time, is_weight, plain
+from gpunet.readers.headings import are_a_pair, is_amount, is_time, is_weight, plain
 from gpunet.readers.reading import option, quoted
 
 _SAMPLE_ROWS = 20_000
@@ -55,6 +55,8 @@ def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
     numbers_rows = _counts_rows(a) and plain(headings[0]) in ("id", "index")
     dated = holds_times(a) and not holds_times(b)
     shifted = numbers_rows or dated or (not are_weights and _nodes_come_second(a, b, c, headed))
+    if headed and not are_weights and all(map(str.isdecimal, a[:HEAD_ROWS])):
+        shifted |= _may_be_reversed(a, b, c, headings)
     if is_time(headings[0]) or (shifted and not is_weight(headings[2])):
         raise ValueError(
             f"the first column, which starts with {quoted(a[:1])}, looks like a time, a row "
@@ -87,11 +89,33 @@ def _nodes_come_second(a: list[str], b: list[str], c: list[str], headed: bool) -
     # Under a header, columns come in any order.
     if headed and len(a) > 4 and alike >= 0.4 and alike > 1.5 * _overlap(times, left):
         return True
+    if len(a) > 3 and _counts_rows(a) and not _is_simple(a, b) and _is_simple(b, c):
+        return True
     # A path's first column counts its rows too.
     if len(a) > 5 and alike >= 0.25 and _counts_rows(a) and a[1:] != b[:-1]:
         return True
     # With this many rows, weights that ranged over the ids would often equal their neighbour.
     return alike > 0.7 and len(a) > 3 * len(left)
+
+
+def _may_be_reversed(a: list[str], b: list[str], c: list[str], headings: list[str]) -> bool:
+    """Whether `a` could be the weight and `c` nodes, as far as their cells and headings show."""
+    in_alphabet = max(map(len, headings[:2])) == 1 and headings[0] < headings[1]
+    if is_amount(headings[2]) or are_a_pair(*headings[:2]) or in_alphabet:
+        return False
+    if is_amount(headings[0]) or are_a_pair(*headings[1:3]):
+        return True
+    return _is_simple(b, c) and (bool(set(b) & set(c)) or not _is_simple(a, b))
+
+
+def _is_simple(sources: list[str], targets: list[str]) -> bool:
+    """Whether rows with these ends would have no self-loop, and list no arc twice."""
+    arcs = {
+        (source, target)
+        for source, target in zip(sources, targets, strict=True)
+        if source != target
+    }
+    return len(arcs) == len(sources)
 
 
 def _counts_rows(cells: list[str]) -> bool:

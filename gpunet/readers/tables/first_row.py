@@ -6,7 +6,15 @@ from dataclasses import replace
 from gpunet.readers.cells import ABSENT, has_any, holds_amounts, is_number, is_text
 from gpunet.readers.cells.table import Table
 from gpunet.readers.delimited.comments import commented_header
-from gpunet.readers.headings import are_one_series, find_ends, is_label, is_time, is_weight, plain
+from gpunet.readers.headings import (
+    are_a_pair,
+    are_one_series,
+    find_ends,
+    is_label,
+    is_time,
+    is_weight,
+    plain,
+)
 from gpunet.readers.reading import Reading, quoted
 
 
@@ -48,7 +56,9 @@ def _judge_numbers(table: Table, reading: Reading) -> bool | None:
         # These are the headings of a pandas frame that was given none, and also a likely edge.
         if not any(map(is_number, table.head[0][1:])):
             return True
-        odd = reading.delimiter != " " and (len(top) > 2 or not _recurs(top[:1], table))
+        odd = reading.delimiter != " " and (
+            len(top) > 2 or not (table.comments or _opens_in_order(table))
+        )
         return None if odd or all("." in cell for cell in table.head[-1][1:]) else False
     if top[1:] == [str(len(table) - 1)] and not _recurs(top[1:], table):
         # Many programs open a list with its counts of nodes and of edges.
@@ -56,6 +66,12 @@ def _judge_numbers(table: Table, reading: Reading) -> bool | None:
         if all(map(str.isdecimal, ids)) and int(top[0]) == max(map(int, ids)):
             return None
     return False
+
+
+def _opens_in_order(table: Table) -> bool:
+    """Whether the rows of node 0 come first, so that the edge from 0 to 1 is where it belongs."""
+    sources = table.head[0]
+    return sources[1] == "0" and sources == sorted(sources, key=lambda cell: cell != "0")
 
 
 def _judge_words(table: Table, reading: Reading) -> bool | None:
@@ -85,7 +101,7 @@ def _judge_words(table: Table, reading: Reading) -> bool | None:
     if over_numbers:
         return False
     wanted = {plain(str(name)) for name in reading.columns or ()}
-    numbered_pair = re.fullmatch(r"(\D{2,})[1a] \1[2b]", " ".join(map(plain, names)))
+    numbered_pair = len(names) == 2 and are_a_pair(*names)
     usual = any(is_time(name) or is_weight(name) or is_label(name) for name in top if name[1:])
     if find_ends(top) or numbered_pair or usual or wanted & set(map(plain, top)):
         return header

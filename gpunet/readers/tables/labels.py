@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from gpunet.readers.cells import is_number, is_text, joined, matches, texts
 from gpunet.readers.cells.names import tidy_names
-from gpunet.readers.cells.table import Table
+from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.cells.table import HEAD_ROWS, Table
 from gpunet.readers.headings import are_one_series, find_ends, plain
 from gpunet.readers.reading import Reading, option, quoted
 from gpunet.readers.tables.square import Square, filled_cells
@@ -40,7 +41,9 @@ def under_labels(table: Table, reading: Reading, *, only_certain: bool = False) 
     if only_certain or is_list:
         return None
 
-    numeric = all(sum(map(is_text, cells)) <= 1 + len(cells) // 10 for cells in table.head[1:])
+    numeric = all(
+        sum(map(is_text, cells)) <= 1 + len(cells) // 10 for cells in table.head[1:HEAD_ROWS]
+    )
     headed = has_header or all(map(is_text, top)) or (not corner and _are_counters(top))
     if numeric and headed and all(top + left) and len(top) == len(left):
         names = [side for side in (left, top) if not _are_counters(side)]
@@ -85,9 +88,11 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
     if not all(map(str.isdecimal, labels)):
         return False
     # Weights are seldom in order by chance, once there are enough of them.
-    in_order = all(int(a) < int(b) for a, b in pairwise(labels))
-    in_order &= len(labels) > (3 if _are_counters(labels) else 6)
-    if is_number(corner) and not in_order:
+    ids = list(map(int, labels))
+    in_order = all(a < b for a, b in pairwise(ids)) and len(ids) > (
+        3 if _are_counters(labels) else 6
+    )
+    if is_number(corner) and not in_order and not _could_be_ids(ids, square):
         return False
     if not is_number(corner) and (in_order or matches(joined(square.columns), r"[.,]\d").any()):
         return True
@@ -95,6 +100,22 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
         f"the first row and column ({quoted(labels)}) could be labels or weights: "
         "say which with --header or --no-header"
     )
+
+
+def _could_be_ids(ids: list[int], square: Square) -> bool:
+    """Whether distinct whole numbers are too regular, or too unlike the weights, to be weights."""
+    is_run = max(ids) - min(ids) == len(ids) - 1
+    weights, _ = numbers(
+        joined(column[:HEAD_ROWS] for column in square.columns), Reading(decimal="point")
+    )
+    # Each of these is likely enough by chance among fewer than five numbers.
+    signs = (
+        is_run
+        + (ids == sorted(ids))
+        + (min(ids) <= 1 and is_run)
+        + (not (weights >= min(ids)).any())
+    )
+    return len(ids) > 2 and signs >= (1 if len(ids) > 4 else 2)
 
 
 def _should_match(

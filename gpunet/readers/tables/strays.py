@@ -1,0 +1,98 @@
+"""Rows that have the shape of an edge and are none: totals, notes, rules and repeated headers."""
+
+import math
+import re
+from bisect import bisect_left
+
+import numpy as np
+
+from gpunet.network import counted
+from gpunet.readers.cells import is_text
+from gpunet.readers.headings import are_one_series, plain
+from gpunet.readers.reading import Reading, option, quoted
+from gpunet.readers.records import Edges
+
+_LONGEST_FOOTER = 6
+# In fewer rows than this, two nodes that meet no others are no surprise.
+_LONG_LIST = 10
+_TOTAL = re.compile(r"(grand|sub)?total(s|e|en)?|sum(me|a)?|gesamt|overall")
+_SUMMARY = re.compile(r"all|mean|average|median|max|min|count|rows|edges|records|notes?|end|eof")
+
+
+def check_strays(edges: Edges, headings: list[str], reading: Reading) -> None:
+    """Refuse such rows among `edges`, whose nodes are sorted and have these `headings`, if any."""
+    for names in filter(None, [headings, *([rule] * 2 for rule in ("-", "--", "---"))]):
+        source, target = (_index(edges, name) for name in names)
+        if min(source, target) < 0 or names[0].isdecimal():
+            continue
+        if ((edges.sources == source) & (edges.targets == target)).any():
+            raise ValueError(f"the row ({quoted(names)}) is no edge: remove it")
+    if reading.footer is None and (count := _footer_rows(edges)):
+        raise ValueError(
+            f"the row ({quoted(_ends(edges, -count))}) looks like a total or a note: leave out the "
+            f"last {counted(count, 'row')} with {option('footer', str(count))}, "
+            f"or read every row as an edge with {option('footer', '0')}"
+        )
+
+
+def _index(edges: Edges, name: str) -> int:
+    at = bisect_left(edges.nodes, name)
+    return at if name in edges.nodes[at : at + 1] else -1
+
+
+def _ends(edges: Edges, row: int) -> list[str]:
+    return [edges.nodes[edges.sources[row]], edges.nodes[edges.targets[row]]]
+
+
+def _footer_rows(edges: Edges) -> int:
+    """How many of the last rows look like a footer. Its sources are in no row above it."""
+    rows = len(edges.weights)
+    for start in range(max(rows - _LONGEST_FOOTER, 2), rows):
+        is_new = not any(_occurs(node, edges, start) for node in edges.sources[start:][::-1])
+        if (is_new and _is_footer(edges, start)) or _is_tally(edges, start):
+            return rows - start
+    return 0
+
+
+def _occurs(node: int, edges: Edges, above: int) -> bool:
+    """Whether a node is in a row above this one. Most are soon found, if the search goes up."""
+    for stop in range(above, 0, -100_000):
+        rows = slice(max(stop - 100_000, 0), stop)
+        if node in edges.sources[rows] or node in edges.targets[rows]:
+            return True
+    return False
+
+
+def _is_footer(edges: Edges, row: int) -> bool:
+    """Whether a row whose source is new sums up the rows above it, or is a note."""
+    names = _ends(edges, row)
+    words = [plain(word) for name in names for word in name.split()]
+    usual = [name for above in range(min(row, 30)) for name in _ends(edges, above)]
+    if any(map(_TOTAL.fullmatch, words[:2])):
+        return True
+    if is_text(names[0]) and all(map(str.isdecimal, usual)):
+        return True
+    if _occurs(edges.targets[row], edges, row):
+        return False
+    if row > 3 and math.isclose(edges.weights[row], edges.weights[:row].sum(), rel_tol=1e-3):
+        return True
+    if are_one_series([*names, *usual]):
+        return False
+    if any(map(_SUMMARY.fullmatch, words)) or not all(words) or names[0].endswith(":"):
+        return True
+    # Otherwise only its being the one pair that meets no other node speaks against it.
+    degrees = np.bincount(np.append(edges.sources, edges.targets))
+    apart = (degrees[edges.sources] == 1) & (degrees[edges.targets] == 1)
+    return bool(row >= _LONG_LIST and apart[row] and not apart[:row].any())
+
+
+def _is_tally(edges: Edges, row: int) -> bool:
+    """Whether a last row is like ``57 rows``, whose number may also be a node."""
+    count, unit = _ends(edges, row)
+    is_last = row == len(edges.weights) - 1
+    return (
+        is_last
+        and plain(count) == str(row)
+        and is_text(unit)
+        and not _occurs(edges.targets[row], edges, row)
+    )
