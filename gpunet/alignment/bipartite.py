@@ -15,6 +15,7 @@ from gpunet.readers.files import read_file
 from gpunet.readers.objects import is_array, read_object
 from gpunet.readers.reading import Reading, parsing
 from gpunet.readers.records import Edges, Matrix, numbered
+from gpunet.sparse.edges import is_sparse
 from gpunet_backends import backend_of
 
 _RECTANGLES = "a rectangular matrix must be a .npy file, or a table read with --layout matrix"
@@ -96,7 +97,7 @@ def _from_array(array: Any, *labels: Any) -> TwoSides:
     if np.ma.is_masked(array):
         raise ValueError("the matrix has masked entries: fill them, and leave pairs out with mask=")
     weights: Any
-    if hasattr(array, "tocsr"):
+    if is_sparse(array):
         weights = csr_array(array.astype(float), copy=True)
         weights.sum_duplicates()
         stored = weights.data

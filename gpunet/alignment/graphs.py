@@ -10,12 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, csr_matrix
 
 from gpunet.alignment.bipartite import read_two_sides
 from gpunet.balancing.counts import Counts
+from gpunet.network import ALWAYS_DENSE_NODES, SPARSE_DENSITY
 from gpunet.readers import read_network
 from gpunet.readers.reading import quoted
+from gpunet.readers.records import numbered
+from gpunet.sparse.edges import is_sparse
+from gpunet_backends import get_backend
+from gpunet_backends.portable.overlaps import Pattern, count_common
+from gpunet_backends.portable.sparse import sparse_is_symmetric
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,8 @@ class Graph:
         edges = self.edges[places[0]][:, places[-1]]
         edges.sort_indices()
         sides = (
-            [side[i] for i in some.tolist()] for side, some in zip(self.sides, places, strict=True)
+            [names[i] for i in some.tolist()]
+            for names, some in zip(map(list, self.sides), places, strict=True)
         )
         return replace(self, edges=edges, sides=tuple(sides))
 
@@ -72,23 +79,58 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
     if bipartite:
         both = read_two_sides(source)
         weights, sides, named = both.weights, both.sides, both.named
+    elif _needs_no_reading(source, directed):
+        weights, sides, named = source, (numbered(source.shape[0]),), False
     else:
         network = read_network(source, directed=directed)
-        weights, sides, named = network.weights, (network.nodes,), network.named
-    if threshold is not None and threshold < 0 and issparse(weights):
+        weights, named = network.weights, network.named
+        sides = (network.nodes if named else numbered(weights.shape[0]),)
+    if not is_sparse(weights):
+        ones = weights != 0 if threshold is None else weights > threshold
+        if not bipartite:
+            np.fill_diagonal(ones, False)
+        return Graph(_compressed(ones), sides, named, directed)
+    if threshold is not None and threshold < 0:
         raise ValueError(
             f"the threshold {threshold:g} would make an edge of every pair that a sparse network "
             "leaves out: use one of at least 0"
         )
-    edges = weights != 0 if threshold is None else weights > threshold
-    if not (bipartite or issparse(edges)):
-        np.fill_diagonal(edges, False)
-    return Graph(csr_array(edges), sides, named, directed)
+    ones = weights.data != 0 if threshold is None else weights.data > np.float64(threshold)
+    edges = csr_array((ones, weights.indices, weights.indptr), weights.shape, copy=True)
+    if not ones.all():
+        edges.eliminate_zeros()
+    return Graph(edges, sides, named, directed)
+
+
+def _needs_no_reading(a: Any, directed: bool) -> bool:
+    """Whether `a` is a large sparse matrix that `read_network` would only copy."""
+    if not (isinstance(a, csr_array | csr_matrix) and a.ndim == 2 and a.dtype.kind in "biuf"):
+        return False
+    n = a.shape[0]
+    return bool(
+        a.shape[1] == n > ALWAYS_DENSE_NODES
+        and a.nnz < SPARSE_DENSITY * n * (n - 1)
+        and a.has_canonical_format
+        and np.isfinite(a.data).all()
+        and not a.diagonal().any()
+        and (directed or sparse_is_symmetric(get_backend("numpy"), a))
+    )
+
+
+def _compressed(ones: NDArray[np.bool_]) -> Any:
+    """``csr_array(ones)``, which SciPy would take several times as long to make."""
+    places, (height, width) = np.flatnonzero(ones), ones.shape
+    starts = np.searchsorted(places, width * np.arange(height + 1))
+    index = np.int32 if ones.size < 2**31 else np.int64
+    parts = np.ones(len(places), bool), places.astype(index) % width, starts.astype(index)
+    return csr_array(parts, ones.shape)
 
 
 def on_shared_nodes(first: Graph, second: Graph, other: str) -> tuple[Graph, Graph]:
     """Both graphs on the nodes that they share, in the first one's order."""
-    if not (first.named or second.named) and first.edges.shape != second.edges.shape:
+    if not (first.named or second.named):
+        if first.edges.shape == second.edges.shape:
+            return first, second
         raise ValueError(
             f"the first graph's matrix is {first.edges.shape} and {other}'s is "
             f"{second.edges.shape}, and neither names its nodes: name them, or make them one size"
@@ -110,7 +152,7 @@ def on_shared_nodes(first: Graph, second: Graph, other: str) -> tuple[Graph, Gra
             )
         in_first.append(shared)
         in_second.append(places[shared])
-    return first.take(in_first), second.take(in_second)
+    return replace(first.take(in_first), named=True), second.take(in_second)
 
 
 def under_mask(first: Graph, second: Graph, mask: Graph) -> tuple[Graph, Graph, Graph]:
@@ -134,8 +176,8 @@ def count(first: Graph, second: Graph, mask: Graph | None = None) -> Counts:
     pairs = first.pairs if mask is None else mask.edges.nnz // mask.copies
     if pairs == 0:
         raise ValueError("the graphs have only one node in common, or none: no pair to compare")
-    both, in_first, in_second = (
-        np.float64(graph.edges.nnz // graph.copies)
-        for graph in (first.within(second), first, second)
-    )
+    ours, theirs = (Pattern(graph.edges.indptr, graph.edges.indices) for graph in (first, second))
+    common = count_common(get_backend("numpy"), ours, theirs, first.edges.shape[1])
+    entries = common, first.edges.nnz, second.edges.nnz
+    both, in_first, in_second = np.array(entries) / first.copies
     return Counts(both, in_first - both, in_second - both, pairs)

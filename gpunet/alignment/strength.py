@@ -17,7 +17,9 @@ from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
 from gpunet.inference.power import Interval
 from gpunet.network import Network
+from gpunet.readers.threads import in_threads
 from gpunet.seeds import Rng, as_seed
+from gpunet.sparse.edges import is_sparse
 from gpunet_backends import Backend, choose_backend
 
 _UNEQUAL_DENSITIES = 0.01
@@ -83,7 +85,11 @@ def alignment_strength(
     seed = as_seed(rng)
     directed = directed or any(isinstance(s, Network) and s.directed for s in (g, h))
     cuts = [None, None] if threshold is None else np.broadcast_to(threshold, 2).tolist()
-    whole = [read_graph(s, cut, directed, bipartite) for s, cut in zip((g, h), cuts, strict=True)]
+    whole = in_threads(
+        lambda given: read_graph(*given, directed, bipartite),
+        [(g, cuts[0]), (h, cuts[1])],
+        rows=sum(source.nnz for source in (g, h) if is_sparse(source)),
+    )
 
     kept = None
     if matcher is not None:

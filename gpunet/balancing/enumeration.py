@@ -29,6 +29,7 @@ from gpunet_backends.portable.flips import flip_sums_of
 
 _ROW_PAIRS = 4
 _MOST_COLUMN_PAIRS = 10
+_LATE_PAIRS = 3
 _MOST_WEIGHTS = 2**22
 _MODELS_AT_ONCE = 2**14
 
@@ -97,15 +98,21 @@ def _moments(
     # A GPU sums the first batch while the host finds the chances.
     rows, columns = _tables(backend, str(array_api_compat.device(point)), low, high)
     first = summing(rows, columns, centre)
-    row_chances = backend.asarray(class_chances(chances[:, :low])[:, _points(low)[1]])
-    column_chances = backend.asarray(class_chances(chances[:, low:high]))
+
+    # A product weighs the columns. With few models it would have too few results to fill a GPU, so
+    # the pairs before `middle` are left out of it, and are weighed afterwards with the rows.
+    middle = min(high, low + _LATE_PAIRS * (models < 3**_LATE_PAIRS))
+    of_rows = class_chances(chances[:, :low])[:, None, _points(low)[1]]
+    late = (class_chances(chances[:, low:middle])[:, :, None] * of_rows).reshape(models, -1)
+    early, late = backend.asarray(class_chances(chances[:, middle:high])), backend.asarray(late)
 
     def weighed(sums: Array, digits: list[int]) -> Floats:
         """What a batch adds to the two moments about the centre: (2, models)."""
         if balanced:
             sizes = 2.0 ** (np.bitwise_count(_classes(low, high)[2]) + digits.count(1))
             sums = _averaged_over_classes(backend, sums[0, ...], sizes, _points(low)[1])
-        totals = backend.to_host(xp.sum((column_chances @ sums) * row_chances, axis=-1))
+        sums = early @ xp.reshape(sums, (2, early.shape[1], -1))
+        totals = backend.to_host(xp.sum(sums * late, axis=-1))
         return math.prod((chances[:, high + i, d] for i, d in enumerate(digits)), start=totals)
 
     totals = {-1: weighed(first, [0] * (pairs - high))}

@@ -120,8 +120,8 @@ def _effective_gap(disagreements: Array, spread: Array) -> Array:
         error *= (depth + 1) * largest
     tail = 1.0
     for k in range(depth, 1, -1):
-        levels_left = disagreements - (k - 1)
-        tail = 1 + k * xp.where(levels_left > 0, levels_left, 0.0) * scale / tail
+        # β is 0 at level Δ + 1, so deeper levels only need to stay positive.
+        tail = 1 + k * abs(disagreements - (k - 1)) * scale / tail
     return disagreements / 4 / tail
 
 

@@ -77,6 +77,39 @@ def test_names_thresholds_and_a_named_mask():
     assert (found.pairs, found.edges, found.common_edges) == (2, (2, 1), 1)
 
 
+def test_a_bare_mask_fits_a_bare_graph_that_loses_nodes():
+    g, _, _ = draw("undirected", 5, p=0.6)
+    found = alignment_strength(g, [("1", "2"), ("3", "4")], mask=np.ones((5, 5)))
+    assert (found.pairs, found.left_out) == (6, (["5"], []))
+
+
+@pytest.mark.parametrize("change", [None, (7, 7, 3.0), (7, 8, 0.0), (7, 8, 2.0), (7, 8, np.nan)])
+def test_a_large_csr_matrix_is_read_as_any_other_form_is(change):
+    n = 2500
+    g, h = (
+        sparse.csr_array(sparse.eye_array(n, k=1) * w + sparse.eye_array(n, k=2)) for w in (3, 1)
+    )
+    g, h = g + g.T, h + h.T
+    if change:
+        g += sparse.csr_array(([change[2] - g[change[:2]]], np.array(change[:2])[:, None]), (n, n))
+    before, outcomes = g.copy(), []
+    for form in sparse.csr_array, sparse.coo_array:
+        try:
+            found = alignment_strength(form(g), h, threshold=(2, 0), n_resamples=3, rng=0)
+            outcomes.append(found.facts())
+        except ValueError as error:
+            outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]
+    assert isinstance(outcomes[0], dict) == (change is None or change[1] == 7)
+    np.testing.assert_array_equal(g.indices, before.indices)
+
+
+@pytest.mark.parametrize("keys", [[2**63, 40, 2**40, 90], [2**63, 41, 2**40, 40]])
+def test_relabelling_orders_nodes_by_every_bit_of_their_keys(backend, keys):
+    found = relabelling._order(backend, backend.asarray(np.array([keys], np.uint64)))
+    assert backend.to_host(found)[0].tolist() == sorted(range(4), key=keys.__getitem__)
+
+
 def test_bipartite_edge_lists():
     g = [("bee", "rose"), ("bee", "iris"), ("fly", "iris"), ("ant", "iris")]
     h = [("fly", "rose"), ("bee", "rose"), ("bee", "iris")]

@@ -44,6 +44,13 @@ def test_large_classes_in_every_form(backend, strength_on_bits, size):
         assert found == pytest.approx(balancing.balanced_strength(x, y), rel=1e-13)
 
 
+def test_a_statistic_on_bits_in_a_batch_of_small_and_large_classes(backend, strength_on_bits):
+    x = np.tile(np.arange(40) % 3 == 0, (17, 1))
+    y = x ^ np.tri(17, 40, -1, dtype=bool)
+    found = balance(strength_on_bits)(backend.asarray(x), backend.asarray(y))
+    np.testing.assert_allclose(backend.to_host(found), balancing.balanced_strength(x, y), 1e-13)
+
+
 def test_a_statistic_of_the_counts_has_no_limit():
     x = np.arange(10**6) % 2
     gap = balancing.on_counts(lambda counts: (counts.first - counts.second) ** 2)
@@ -69,6 +76,18 @@ def test_examples_1_to_3(backend, strengths, strength_on_bits):
         assert [is_balanced(s, 5, backend=backend) for s in forms] == [False, True, True, True]
     assert is_balanced(strength_on_bits, 1, backend=backend)
     assert not is_balanced(strength_on_bits, 2, backend=backend)
+
+
+def test_an_unbalanced_statistic_needs_no_enumeration():
+    assert not is_balanced(lopsided, 100)
+    with pytest.raises(ValueError, match=r"4\^100 points"):
+        is_balanced(lambda x, y: (x * y).sum(axis=-1), 100)
+
+
+@pytest.mark.parametrize("rarely", [lambda x: x < 9, lambda x: x == 77])
+def test_a_statistic_that_is_sometimes_nan_is_not_called_balanced(rarely):
+    with pytest.raises(ValueError, match="NaN or infinite"):
+        is_balanced(balancing.on_bits(lambda x, y, n: np.where(rarely(x), np.nan, 1.0)), 7)
 
 
 def test_one_odd_point_is_noticed():

@@ -56,6 +56,21 @@ def test_balanced_strength_with_hundreds_of_millions_of_disagreements(both, pair
     assert found == pytest.approx(expected, rel=1e-13)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32, np.float16])
+@pytest.mark.parametrize("shape", [(5001,), (3, 2, 999)])
+def test_long_vectors_of_any_type_and_layout(dtype, shape):
+    x, y = np.random.default_rng(0).random((2, *shape)) < 0.3
+    expected = [np.mean(v, axis=-1) for v in (x, y, x & y)]
+    for order in "CF":
+        found = balancing.densities(*(v.astype(dtype, order) for v in (x, y)))
+        np.testing.assert_array_equal([found.first, found.second, found.intersection], expected)
+    if dtype is not bool:
+        y = y.astype(dtype)
+        y.flat[-1] = 2
+        with pytest.raises(ValueError, match="y has entries other than 0 and 1"):
+            balancing.strength(x.astype(dtype), y)
+
+
 @pytest.mark.parametrize("edges", [[0, 0, 0], [1, 1, 1]])
 def test_empty_and_complete_graphs(strengths, edges):
     assert [s(edges, edges) for s in strengths] == [0, 0, 0]

@@ -10,7 +10,7 @@ from gpunet_backends.backend import Backend
 from gpunet_backends.conformance import REFERENCE
 from gpunet_backends.conformance.philox import REPLICATES, SEED
 from gpunet_backends.portable.flips import flip_sums
-from gpunet_backends.portable.overlaps import Pattern, count_ones, count_overlaps
+from gpunet_backends.portable.overlaps import Pattern, count_common, count_ones, count_overlaps
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.programs import Kind, Step
 from gpunet_backends.portable.tallies import CUT_RANGE, tally_words
@@ -65,12 +65,14 @@ def _ones(backend: Backend) -> None:
 
 def _overlaps(height: int, width: int, density: float, backend: Backend) -> None:
     rng = np.random.default_rng(0)
+    both = rng.random((2, height, width), np.float32) < density
     first, second = (
-        Pattern(np.append(0, ones.sum(axis=1).cumsum()), ones.nonzero()[1].copy())
-        for ones in rng.random((2, height, width), np.float32) < density
+        Pattern(np.append(0, ones.sum(axis=1).cumsum()), ones.nonzero()[1].copy()) for ones in both
     )
     rows, columns = (rng.random((9, size)).argsort() for size in (height, width))
     _compare(backend, count_overlaps, first, second, rows, columns)
+    first, second = (Pattern(*map(backend.asarray, pattern)) for pattern in (first, second))
+    np.testing.assert_equal(count_common(backend, first, second, width), np.sum(both[0] & both[1]))
 
 
 CHECKS = {

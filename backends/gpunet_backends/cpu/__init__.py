@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpunet_backends.backend import Array, Backend
 
 _TUNED = {
+    "count_common": "gpunet_backends.cpu.overlaps:count_common",
     "count_ones": "gpunet_backends.cpu.overlaps:count_ones",
     "count_overlaps": "gpunet_backends.cpu.overlaps:count_overlaps",
     "flip_sums": "gpunet_backends.cpu.flips:flip_sums",

@@ -23,6 +23,10 @@ def count_ones(backend: Backend, x: Array, y: Array) -> Array:
     return _count_ones(x.reshape(-1, pairs), y.reshape(-1, pairs)).reshape(3, *x.shape[:-1])
 
 
+def count_common(backend: Backend, first: Pattern, second: Pattern, width: int) -> int:
+    return _count_by_merging(first, second)
+
+
 def count_overlaps(
     backend: Backend, first: Pattern, second: Pattern, rows: Array, columns: Array
 ) -> Array:
@@ -47,19 +51,30 @@ def _count_ones(x: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float64]:
 
 
 @kernel
+def _count_by_merging(first: Pattern, second: Pattern) -> int:
+    count = 0
+    for i in range(len(first.starts) - 1):
+        ours, theirs = uint64(first.starts[i]), uint64(second.starts[i])
+        while ours < uint64(first.starts[i + 1]) and theirs < uint64(second.starts[i + 1]):
+            a, b = first.columns[ours], second.columns[theirs]
+            count, ours, theirs = count + (a == b), ours + uint64(a <= b), theirs + uint64(b <= a)
+    return count
+
+
+@kernel
 def _count_in_table(first: Pattern, second: Pattern, rows: Array, columns: Array) -> Array:
     """Write `second` out in full once, and look up each one of `first`."""
-    table = np.zeros((rows.shape[1], columns.shape[1]), np.uint8)
-    for i in range(len(table)):
+    height, width = rows.shape[1], columns.shape[1]
+    table, counts = np.zeros(height * width, np.uint8), np.zeros(len(rows), np.int64)
+    for i in range(height):
         for at in range(uint64(second.starts[i]), uint64(second.starts[i + 1])):
-            table[i, uint32(second.columns[at])] = 1
-    counts = np.zeros(len(rows), np.int64)
+            table[i * width + second.columns[at]] = 1
     for r in range(len(rows)):
-        count = 0
-        for i in range(len(table)):
-            image = uint64(rows[r, i])
+        relabelled, count = columns[r].astype(uint32), uint32(0)
+        for i in range(height):
+            top = uint32(rows[r, i] * width)
             for at in range(uint64(first.starts[i]), uint64(first.starts[i + 1])):
-                count += table[image, uint64(columns[r, uint32(first.columns[at])])]
+                count = uint32(count + table[uint32(top + relabelled[uint32(first.columns[at])])])
         counts[r] = count
     return counts
 

@@ -11,7 +11,7 @@ from numpy import uint32, uint64
 from numpy.typing import NDArray
 
 from gpunet_backends.backend import Backend
-from gpunet_backends.cpu.jit import kernel
+from gpunet_backends.cpu.jit import inlined, kernel
 from gpunet_backends.cpu.lanczos import Sparse, lanczos, limits_for
 from gpunet_backends.portable import sparse as portable
 from gpunet_backends.portable.spectrum import CHECK_EVERY
@@ -20,7 +20,8 @@ _LEAST_FLOAT32_TOLERANCE = 1e-5  # nearer to its rounding, float32 takes more st
 
 
 def sparse_is_symmetric(backend: Backend, matrix: Any) -> bool:
-    return _is_symmetric(*_rows(matrix))
+    starts, nodes, weights = _rows(matrix)
+    return bool(_imbalance(starts, nodes, weights.view(uint64)) == 0)
 
 
 def sparse_triangle_sum(backend: Backend, matrix: Any) -> float:
@@ -47,19 +48,29 @@ def _rows(matrix: Any, dtype: type = np.float64) -> Sparse:
 
 
 @kernel
-def _is_symmetric(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArray[Any]) -> bool:
-    # Rows are sorted, so the mirror of each entry is the first that is left in its row.
-    left = starts[:-1].copy()
-    for i in range(len(left)):
-        for at in range(left[i], starts[i + 1]):
+def _imbalance(starts: NDArray[uint64], nodes: NDArray[uint32], bits: NDArray[uint64]) -> uint64:
+    """The hashes of the entries above the diagonal, less those of the entries below it.
+
+    Mirrored entries cancel, and others do so with chance 2⁻⁶⁴. Looking each mirror up would take
+    several times as long, since it lies anywhere in memory.
+    """
+    total = uint64(0)
+    for i in range(uint64(len(starts) - 1)):
+        for at in range(starts[i], starts[i + uint64(1)]):
             j = uint64(nodes[at])
-            mirror = left[j]
-            if mirror == starts[j + uint64(1)] or nodes[mirror] != i:
-                return False
-            if weights[mirror] != weights[at]:
-                return False
-            left[j] = mirror + uint64(1)
-    return True
+            low, high = (i, j) if i < j else (j, i)
+            hashed = _mixed(_mixed(uint64(low) << uint64(32) | high) ^ bits[at])
+            total += hashed * uint64(j > i) - hashed * uint64(j < i)
+    return total
+
+
+@inlined
+def _mixed(word: uint64) -> uint64:
+    """SplitMix64's permutation of words, in which each bit moves all the others."""
+    word += uint64(0x9E3779B97F4A7C15)
+    word = (word ^ word >> uint64(30)) * uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ word >> uint64(27)) * uint64(0x94D049BB133111EB)
+    return word ^ word >> uint64(31)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The ones that two 0/1 vectors share, or two sparse matrices when one of them is relabelled."""
+"""The ones that two 0/1 vectors share, or two sparse matrices, one of which may be relabelled."""
 
 from typing import NamedTuple
 
@@ -27,6 +27,14 @@ def count_ones(backend: Backend, x: Array, y: Array) -> Array:
         if values is not ones:
             found = xp.where(xp.all(ones | (values == 0), axis=-1), found, xp.nan)
     return found
+
+
+@primitive
+def count_common(backend: Backend, first: Pattern, second: Pattern, width: int) -> int:
+    """The ones that two matrices of this `width` share, as they stand."""
+    sizes = first.starts.shape[0] - 1, width
+    unmoved = (backend.xp.arange(size, device=backend.device)[None, :] for size in sizes)
+    return int(count_overlaps(backend, first, second, *unmoved)[0])
 
 
 @primitive

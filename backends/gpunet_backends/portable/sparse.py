@@ -29,7 +29,7 @@ def by_degree(matrix: Any) -> Any:
 
 @primitive
 def sparse_is_symmetric(backend: Backend, matrix: Any) -> bool:
-    """Whether a matrix with sorted rows, and no repeated or zero entries, equals its transpose."""
+    """Whether a matrix with no repeated, zero or NaN entries equals its transpose."""
     return bool((matrix != matrix.T).nnz == 0)
 
 
