@@ -1,7 +1,7 @@
 """Time `gpunet.limits` and `gpunet.tracy_widom` beside the same jobs written with SciPy.
 
-Each peer's answer is checked against gpunet's before it is timed, and its integrals and searches
-are asked for no more accuracy than gpunet gives. No row has a floor: these jobs move no data to
+Everything runs on one core. Each peer's answer is checked against gpunet's before it is timed, and
+it is asked for no more accuracy than gpunet gives. No row has a floor: these jobs move no data to
 speak of, and their time goes to special functions and to Python.
 """
 
@@ -148,7 +148,7 @@ def two_laws():
         compare(
             f"`signal_to_noise`, {name}",
             lambda p=p, q=q: limits.signal_to_noise(gn.WSBM(N, p, q)),
-            by_each_integrator(signal_of_laws, p, q, rtol=1e-5),
+            by_each_integrator(signal_of_laws, p, q, rtol=1e-7),
             1e-4,
         )
     counts = stats.poisson(3.2), stats.poisson(2.8)
@@ -168,7 +168,7 @@ def two_laws():
     compare(
         "`best_threshold`, gamma",
         lambda: limits.best_threshold(gn.WSBM(N, p, q)).loss,
-        by_each_integrator(least_loss_of_laws, p, q, rtol=1e-5),
+        by_each_integrator(least_loss_of_laws, p, q, rtol=1e-7),
         1e-4,
     )
     compare(

@@ -11,6 +11,7 @@ import os
 import sys
 import tempfile
 import time
+from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -115,7 +116,7 @@ def peers():
         for kind, study, loop, grid in [
             ("`WSBM`", wsbm_study, wsbm_loop, (SIZES[::4], STEPS[::5], 100)),
             ("`WSBM`", wsbm_study, wsbm_loop, (SIZES[::4], STEPS[::5], 1000)),
-            ("`WSBM`", wsbm_study, wsbm_loop, ([77, 145], STEPS[::5], 2000)),
+            ("`WSBM`", wsbm_study, wsbm_loop, ([77, 145], STEPS[::5], 1000)),
             ("correlated", plain_strength, pairs_loop, (SIZES, STEPS, 100)),
             ("correlated", plain_strength, pairs_loop, (SIZES, STEPS, 1000)),
         ]:
@@ -132,7 +133,7 @@ def overhead():
         ("correlated", pairs_study, pairs_bare, [100, 1000]),
     ]:
         study(SIZES[:1], STEPS[:1], 100)
-        timer = elapsed if study is wsbm_study else warm
+        timer = elapsed if study is wsbm_study else partial(warm, budget=2)
         for replicates in counts:
             ours, own = (timer(job, SIZES, STEPS, replicates) for job in (study, bare))
             work = f"1,000 {kind} cells, {replicates:,} replicates"

@@ -30,7 +30,7 @@ _TO_GAUSS = np.linalg.solve(
     np.diff(_QUARTERS ** _POWERS[:, None]),
     _POWERS[:, None] * _NODES ** (_POWERS[:, None] - 1) * _WEIGHTS,
 )
-_MOST_ROUGHNESS = 2e-4
+_MOST_ROUGHNESS = 2e-4  # the quarters' third differences, as a share of their mass
 
 
 class Binned(NamedTuple):
@@ -85,6 +85,7 @@ def _continuous_cdf(law: Law, edges: Floats) -> Floats:
 
 
 def _with_atoms(p: Law, q: Law, x: Floats, masses: Floats) -> Binned:
+    """The laws' atoms, merged with their continuous `masses` at x: (2, points)."""
     if len(p.atoms) or len(q.atoms):
         atoms = np.union1d(p.atoms, q.atoms)
         on_atoms = np.zeros((2, len(atoms)))

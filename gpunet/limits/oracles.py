@@ -86,6 +86,7 @@ class Oracle:
         return float(per_cycle * math.sqrt(cycle_count(n, k)) * self._scale(n))
 
     def _scale(self, n: int) -> float:
-        return (
-            math.sqrt(math.perm(n, self.k) / int(n) ** self.k) if self.scores.symbol == "Z" else 1
-        )
+        """The exact deviation under the null, over the one that the statistic divides by."""
+        if self.scores.symbol == "R":
+            return 1
+        return math.sqrt(math.perm(n, self.k) / int(n) ** self.k)

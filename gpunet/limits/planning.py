@@ -60,10 +60,9 @@ class Requirement:
     def check(self) -> str:
         """What the simulation found, in a few words."""
         if self.simulated is None:
-            return "unknown: too slow to simulate"
-        found = "{:.3f} ({:.3f} to {:.3f})".format(
-            self.simulated.power, *self.simulated.power_interval
-        )
+            return "not run: over the time allowed"
+        low, high = self.simulated.power_interval
+        found = f"{self.simulated.power:.3f} ({low:.3f} to {high:.3f})"
         return found if self.confirmed else f"{found}, too low"
 
 

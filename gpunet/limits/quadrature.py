@@ -16,8 +16,8 @@ from gpunet.limits.charts import REACH, Chart
 
 _CELLS, _MOST_CELLS, _MOST_ATOMS = 2**13, 2**17, 2**22
 _TOLERANCE = 1e-13
-# In logs below the peak: where a density is left out, and where it must be at the end of the line.
-_NEGLIGIBLE, _DECAYED = 70.0, 14.0
+_NEGLIGIBLE = 70.0  # a density is left out where its log is this far below the peak
+_DECAYED = 14.0  # and it must be this far below at the ends of the line, or it diverges
 _NODES, _WEIGHTS = special.roots_sh_legendre(4)
 
 
@@ -132,6 +132,7 @@ class Mesh(Points):
 
 
 def _tilted(chart: Chart, tilt: Tilt, z: Floats) -> tuple[Floats, Floats]:
+    """The log of the tilted density in z, and T."""
     x = chart.weight(z)
     return tilt(x, chart.log_density(z, x))
 
@@ -177,6 +178,7 @@ def _refined(chart: Chart, tilt: Tilt, edges: Floats) -> Floats:
 
 
 def _gauss(chart: Chart, tilt: Tilt, left: Floats, right: Floats) -> Points:
+    """The Gauss points of the cells from `left` to `right`."""
     z = (left[:, None] + (right - left)[:, None] * _NODES).ravel()
     log_density, t = _tilted(chart, tilt, z)
     log_masses = log_density + np.log(np.outer(right - left, _WEIGHTS)).ravel()

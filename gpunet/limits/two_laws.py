@@ -67,7 +67,7 @@ class TwoLaws:
         if threshold is not None:
             return float(self._dichotomised(checked_threshold(threshold))[0])
         _, pooled, delta = self._binned
-        terms, unshared = delta**2 / pooled, np.abs(delta) == pooled
+        terms, unshared = delta**2 / pooled, np.abs(delta) == pooled  # weights of one law alone
         changes = np.count_nonzero(np.diff(np.sign(delta[unshared])))
         if changes > _MOST_INTERLEAVED and terms[unshared].sum() > terms.sum() / 2:
             raise ValueError(
@@ -88,7 +88,7 @@ class TwoLaws:
             return Contrast(float(gap) / math.sqrt(spread), float(gap * (below - above)) / spread)
         is_smooth = feature.transform in (None, "rank", "log1p", "standardise")
         x, pooled, delta = self._binned if is_smooth else self._finely_binned
-        y = _under(pooled, feature, x)
+        y = _feature_values(pooled, feature, x)
         if np.ptp(y) == 0:
             return Contrast(0.0, 0.0)
         y, below = _standardised(y, pooled), np.cumsum(pooled)
@@ -130,7 +130,7 @@ def _tails(law: Law, x: Floats) -> tuple[Floats, Floats]:
     return below, above
 
 
-def _under(masses: Floats, feature: Feature, x: Floats) -> Floats:
+def _feature_values(masses: Floats, feature: Feature, x: Floats) -> Floats:
     """The feature of rising weights, with ranks and scales taken from their law."""
     if feature.transform == "rank":
         y = np.cumsum(masses) - masses / 2

@@ -27,6 +27,7 @@ from gpunet.plans import Plan
 from gpunet.seeds import Purpose
 from gpunet.simulation import Precision, checked_precision
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
+from gpunet.statistics.degree_corrected import DegreeCorrected
 from gpunet_backends import get_backend
 
 _PAIR_STATISTICS = {
@@ -134,13 +135,15 @@ class Power(Kind):
 
     def _check_lowest_weight(self, model: WSBM) -> None:
         """Let the statistics that refuse some weights do so now, not hours into the study."""
-        choosy = [t for t in self.statistics if getattr(t, "transform", "log1p") == "log1p"]
-        if choosy:
+        refusing = [
+            t for t in self.statistics if isinstance(t, DegreeCorrected) or t.transform == "log1p"
+        ]
+        if refusing:
             self.plan(model, 0, "model")  # too few nodes is the better message
             lowest = min(float(law.table(np.array(0))) for law in model.laws)
             lowest *= 1 if model.strengths is None else np.prod(np.sort(model.strengths)[-2:])
             network = lowest * (1 - np.eye(min(model.n, 12)))
-            simulated_values(choosy, get_backend("numpy"), network[None])
+            simulated_values(refusing, get_backend("numpy"), network[None])
 
     def entries(self, model: WSBM) -> int:
         return model.n + 10 * sum(len(law.atoms) for law in model.laws)
@@ -206,6 +209,7 @@ class Estimation(Kind):
         reach = special.stdtrit(count - 1, (1 + self.confidence) / 2) / math.sqrt(count - 1)
 
         def mean_square(x: Floats) -> Floats:
+            """The mean of x², and the ends of its interval."""
             squares = x * x
             mean, fourth = squares.mean(axis=-1), np.vecdot(squares, squares) / count
             kurtosis = np.divide(fourth, mean**2, out=np.ones_like(mean), where=mean**2 > 0)
