@@ -4,7 +4,8 @@ A graph has one set of nodes, for both its rows and its columns, or two if it is
 undirected graph stores each edge twice.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -14,8 +15,9 @@ from scipy.sparse import csr_array, csr_matrix
 
 from gpunet.alignment.bipartite import read_two_sides
 from gpunet.balancing.counts import Counts
-from gpunet.network import ALWAYS_DENSE_NODES, SPARSE_DENSITY
+from gpunet.network import ALWAYS_DENSE_NODES, SPARSE_DENSITY, Network
 from gpunet.readers import read_network
+from gpunet.readers.objects import is_array
 from gpunet.readers.reading import quoted
 from gpunet.readers.records import numbered
 from gpunet.sparse.edges import is_sparse
@@ -44,6 +46,11 @@ class Graph:
         rows, columns = self.edges.shape
         return int(rows * (columns - (len(self.sides) == 1)) // self.copies)
 
+    @property
+    def names(self) -> list[str]:
+        """Those of all the nodes, side after side."""
+        return [name for side in self.sides for name in side]
+
     def take(self, places: Sequence[NDArray[np.intp]]) -> Self:
         """The graph on these nodes of each side, in this order."""
         if all(
@@ -63,15 +70,13 @@ class Graph:
         return replace(self, edges=self.edges.multiply(mask.edges))
 
     def without(self, other: "Graph") -> list[str]:
-        """The names of the nodes that `other` lacks."""
-        return [
-            name
-            for side, others in zip(self.sides, other.sides, strict=True)
-            if len(others) < len(side)
-            for known in [set(others)]
-            for name in side
-            if name not in known
-        ]
+        """The names of the nodes that `other`, a part of this graph, lacks."""
+        lacking: list[str] = []
+        for side, others in zip(self.sides, other.sides, strict=True):
+            if len(others) < len(side):
+                known = set(others)
+                lacking += [name for name in side if name not in known]
+        return lacking
 
 
 def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: bool) -> Graph:
@@ -82,7 +87,7 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
     elif _needs_no_reading(source, directed):
         weights, sides, named = source, (numbered(source.shape[0]),), False
     else:
-        network = read_network(source, directed=directed)
+        network = _network(source, directed)
         weights, named = network.weights, network.named
         sides = (network.nodes if named else numbered(weights.shape[0]),)
     if not is_sparse(weights):
@@ -100,6 +105,29 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
     if not ones.all():
         edges.eliminate_zeros()
     return Graph(edges, sides, named, directed)
+
+
+def _network(source: Any, directed: bool) -> Network:
+    shape = tuple(source.shape) if is_array(source) else ()
+    if len(shape) == 1 or (len(shape) == 2 and shape[0] != shape[1]):
+        raise ValueError(
+            f"a graph has shape {shape}, and is not square: pass bipartite=True for a matrix of "
+            "one side by the other, or give edge vectors to balancing.strength, or rows of edges "
+            'to read_network with layout="edges"'
+        )
+    with suggesting_directed():
+        return read_network(source, directed=directed)
+
+
+@contextmanager
+def suggesting_directed() -> Iterator[None]:
+    """Add to the reader's refusal of an asymmetric network the cure that only alignment has."""
+    try:
+        yield
+    except ValueError as error:
+        if "--symmetrize" in str(error):
+            error.args = (f"{error}, or compare ordered pairs with --directed",)
+        raise
 
 
 def _needs_no_reading(a: Any, directed: bool) -> bool:

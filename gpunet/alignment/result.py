@@ -38,6 +38,8 @@ class Alignment:
         What was compared: N `pairs` among the `nodes`, and each graph's `edges` among those pairs.
     left_out
         For each graph, the names of the nodes that were not compared.
+    matches
+        With a matcher, the names of each two nodes that it paired. Otherwise it is empty.
     """
 
     plain: float
@@ -56,6 +58,7 @@ class Alignment:
     common_edges: int
     disagreements: int
     left_out: tuple[list[str], list[str]]
+    matches: list[tuple[str, str]]
     seed: int
     backend: str
 
@@ -112,8 +115,11 @@ class Alignment:
         if self.null == "relabelling bound":
             return f"p <= {self.pvalue:.3g} against random relabelling (an upper bound)"
         if self.null == "rewiring":
-            return f"p = {self.pvalue:.3g} against matching {counted(draws, 'rewired graph')}"
-        return f"p = {self.pvalue:.3g} against {counted(draws, 'random relabelling')}"
+            against = f"matching {counted(draws, 'rewired graph')}"
+        else:
+            against = counted(draws, "random relabelling")
+        least = ", none as strong" if self.pvalue == 1 / (1 + draws) else ""
+        return f"p = {self.pvalue:.3g} against {against}{least}"
 
     def _notes(self) -> list[str]:
         notes = []
@@ -129,8 +135,8 @@ class Alignment:
             )
         if self.null == "rewiring":
             notes.append(
-                f"The matcher reaches {self.null_distribution.mean():.4f} on average on unrelated\n"
-                "graphs with these degrees. Judge the strength against that, not against 0."
+                f"The matcher reaches {self.null_distribution.mean():.4f} on average on unrelated "
+                "graphs with these degrees.\nJudge the strength against that, not against 0."
             )
         if self.headline == "plain":
             first, second = (edges / self.pairs for edges in self.edges)
@@ -140,9 +146,11 @@ class Alignment:
                 f"allows ({chance}).\nBalancing would shift the estimate, so the headline is the "
                 "plain strength."
             )
-        if any(edges in (0, self.pairs) for edges in self.edges):
-            notes.append(
-                "A graph is empty or complete, so every alignment is as good as this one.\n"
-                "If the network is weighted, choose a threshold."
-            )
+        for which, edges in zip(("first", "second"), self.edges, strict=True):
+            if edges in (0, self.pairs):
+                kind, cure = ("complete", "set or raise") if edges else ("empty", "lower")
+                notes.append(
+                    f"The {which} graph is {kind} on these pairs, so every alignment is as good "
+                    f"as this one.\nIf its edges come from weights, {cure} the threshold."
+                )
         return notes

@@ -129,6 +129,7 @@ def alignment_strength(
         common_edges=int(counts.both),
         disagreements=int(counts.disagreements),
         left_out=(whole[0].without(first), whole[1].without(second)),
+        matches=[] if matcher is None else list(zip(first.names, second.names, strict=True)),
         seed=seed,
         backend=test.backend.name,
     )

@@ -96,6 +96,8 @@ def balance(statistic: Statistic, *, max_disagreements: int | None = None) -> St
     `on_bits`. The result's method ``estimate(x, y)`` then gives a Monte Carlo average. A statistic
     of the counts (`on_counts`) has no limit.
     """
+    if not callable(statistic):
+        raise ValueError(f"the statistic is {statistic!r}: give a function of two edge vectors")
     if isinstance(statistic, OnCounts):
         return statistic.balanced()
     if isinstance(statistic, Balanced):

@@ -28,6 +28,9 @@ class OnBits:
         self._programs: dict[int, Program] = {}
         functools.update_wrapper(self, function, updated=())
 
+    def __repr__(self) -> str:
+        return f"<statistic {getattr(self, '__name__', 'on bits')}>"
+
     def __call__(self, x: Any, y: Any) -> Array:
         backend, x, y = edge_vectors(x, y)
         program = self.program(x.shape[-1])

@@ -8,6 +8,7 @@ and the rest alike, from very sparse to half full. (Swapping edges and non-edges
 import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,6 +51,12 @@ class Search:
     seed: int
 
 
+class _Candidate(NamedTuple):
+    promise: float
+    margin: float
+    genes: Floats
+
+
 def search_counterexamples(
     pairs: Iterable[int] = _SIZES,
     *,
@@ -67,24 +74,24 @@ def search_counterexamples(
     if not sizes or min(sizes[0], draws, rounds) < 1:
         raise ValueError("pairs, draws and rounds must all be at least 1")
     random = np.random.default_rng(seed)
-    best: dict[int, tuple[float, float, Floats]] = {}  # score, margin and genes
+    best: dict[int, _Candidate] = {}
     found: list[int] = []
     for _ in steps(range(rounds)):
         tried = [(n, genes) for n in sizes for genes in _offspring(random, best, n, draws)]
-        scores, margins = _scores([_model(genes, n) for n, genes in tried], backend)
-        for (n, genes), score, margin in zip(tried, scores, margins, strict=True):
-            if n not in best or score > best[n][0]:
-                best[n] = score, margin, genes
-        if found := [n for n in sizes if best[n][1] > _ROUNDING]:
-            top = max(found, key=lambda n: best[n][1])
+        promises, margins = _scores([_model(genes, n) for n, genes in tried], backend)
+        for (n, genes), promise, margin in zip(tried, promises, margins, strict=True):
+            if n not in best or promise > best[n].promise:
+                best[n] = _Candidate(promise, margin, genes)
+        if found := [n for n in sizes if best[n].margin > _ROUNDING]:
+            top = max(found, key=lambda n: best[n].margin)
             gaps = [(a, b) for a, b in itertools.pairwise(sizes) if b == found[0] or top in (a, b)]
             sizes = sorted({*sizes, *((a + b) // 2 for a, b in gaps)})
 
     def first_confirmed(order: list[int]) -> Counterexample | None:
-        return next(filter(None, (_confirmed(_model(best[n][2], n)) for n in order)), None)
+        return next(filter(None, (_confirmed(_model(best[n].genes, n)) for n in order)), None)
 
-    largest = first_confirmed(sorted(found, key=lambda n: -best[n][1]))
-    return Search(first_confirmed(found), largest, {n: best[n][1] for n in sorted(best)}, seed)
+    largest = first_confirmed(sorted(found, key=lambda n: -best[n].margin))
+    return Search(first_confirmed(found), largest, {n: best[n].margin for n in sorted(best)}, seed)
 
 
 def _model(genes: Floats, pairs: int) -> CorrelatedBernoulli:
@@ -102,7 +109,7 @@ def _model(genes: Floats, pairs: int) -> CorrelatedBernoulli:
 
 def _offspring(
     random: np.random.Generator,
-    best: dict[int, tuple[float, float, Floats]],
+    best: dict[int, _Candidate],
     pairs: int,
     draws: int,
 ) -> Floats:
@@ -112,7 +119,7 @@ def _offspring(
     if not best:
         return fresh
     nearest = sorted(best, key=lambda n: abs(np.log(n / pairs)))[:4]
-    parents = np.array([best[n][2] for n in random.choice(nearest, draws)])
+    parents = np.array([best[n].genes for n in random.choice(nearest, draws)])
     nudges = random.normal(size=parents.shape) * 10 ** random.uniform(-3, -0.5, (draws, 1))
     nudged = np.clip(parents + nudges * (parents % 1 > 0), 0, 1)
     renewed = random.random(parents.shape) < random.choice([0, 0, 0.1, 1], (draws, 1))

@@ -37,6 +37,8 @@ def exact_distribution(
     backend: str | Backend | None = None,
 ) -> Distribution:
     """The distribution of a statistic of the counts. Values that are equal as floats are merged."""
+    if not isinstance(model, CorrelatedBernoulli):
+        raise ValueError(f"the model is a {type(model).__name__}: give one CorrelatedBernoulli")
     (formula,) = _of_counts([statistic])
     cells, _ = law_size(model)
     splits = formula.splits_per_class(model.expected_disagreements, _REACH)

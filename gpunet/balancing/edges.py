@@ -32,7 +32,11 @@ def of_one_shape(x: Any, y: Any) -> tuple[Backend, Array, Array]:
 
 
 def _as_array(backend: Backend, values: Any, name: str) -> Array:
-    if not is_array_api_obj(values):
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries: leave those pairs out of both x and y")
+    if isinstance(values, np.ndarray):
+        values = np.asarray(values)
+    elif not is_array_api_obj(values):
         values = backend.asarray(values)
     if values.ndim == 0 or values.shape[-1] == 0:
         raise ValueError(

@@ -9,6 +9,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -68,8 +69,8 @@ def umvue(
     vectorized
         Whether g takes a stack (..., N), which saves 3^N calls.
     """
-    if pairs < 1:
-        raise ValueError(f"pairs is {pairs}: there must be at least one pair of nodes")
+    if not isinstance(pairs, Integral) or pairs < 1:
+        raise ValueError(f"pairs is {pairs!r}: give a positive whole number")
     if isinstance(g, Mapping):
         return _from_terms(dict(g), pairs)
     evaluate = functools.partial(_evaluate, g, vectorized)
@@ -152,10 +153,13 @@ def _from_terms(terms: dict[tuple[int, ...], float], pairs: int) -> Statistic:
 
 
 def _evaluate(g: Callable[..., Any], vectorized: bool, points: Floats) -> Floats:
-    values = np.empty(len(points))
+    points = points.copy(order="K")  # in case g changes its argument
     with np.errstate(all="ignore"):
-        points = points.copy(order="K")  # in case g changes its argument
-        values[:] = g(points) if vectorized else [g(p) for p in points]
+        values = np.asarray(g(points) if vectorized else [g(p) for p in points], float)
+    if values.shape != (len(points),):
+        raise ValueError(
+            "g must give one number for each vector p: if it is vectorized, reduce with axis=-1"
+        )
     return values
 
 

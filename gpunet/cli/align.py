@@ -8,14 +8,22 @@ import numpy as np
 
 from gpunet.alignment import alignment_strength
 from gpunet.alignment.bipartite import TwoSides, read_two_sides
+from gpunet.alignment.graphs import suggesting_directed
 from gpunet.cli import Report
-from gpunet.cli.reading import add_reading_arguments, printable, read
-from gpunet.cli.shared import add_run_arguments
-from gpunet.network import Network
+from gpunet.cli.reading import add_reading_arguments, read
+from gpunet.cli.shared import add_run_arguments, count
+from gpunet.network import Network, printable
 from gpunet.readers.reading import Reading
+
+_EXAMPLES = """\
+examples:
+  gpunet align spring.csv autumn.csv
+  gpunet align spring.csv autumn.csv --threshold 0.1 --nodes birds.txt
+  gpunet align a.graphml b.graphml --match --json"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXAMPLES
     parser.add_argument("first", metavar="A", help="a network file")
     parser.add_argument("second", metavar="B", help="another, with the same names for its nodes")
     parser.add_argument(
@@ -32,12 +40,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--match",
         action="store_true",
-        help="ignore the names, and find the alignment with SciPy's quadratic_assignment",
+        help="ignore the names, and match the nodes by SciPy's FAQ; --json lists the matches",
     )
-    parser.add_argument("--confidence", type=float, default=0.95, help="default: 0.95")
+    parser.add_argument(
+        "--confidence",
+        type=float,
+        default=0.95,
+        metavar="LEVEL",
+        help="of the interval (default: 0.95)",
+    )
     parser.add_argument(
         "--resamples",
-        type=int,
+        type=count,
+        metavar="COUNT",
         help="draws from the null (default: 999; 99 with --match; fewer or a bound if large)",
     )
     add_run_arguments(parser)
@@ -67,7 +82,8 @@ def run(args: argparse.Namespace) -> Report:
 
 def _read(path: str, args: argparse.Namespace) -> Network | TwoSides:
     if not args.bipartite:
-        return read(path, args)
+        with suggesting_directed():
+            return read(path, args)
     options = {field.name for field in fields(Reading)} - {"directed"}
     return read_two_sides(path, **{name: getattr(args, name) for name in options & set(vars(args))})
 

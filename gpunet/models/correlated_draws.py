@@ -16,6 +16,7 @@ from gpunet.balancing.edges import Statistic, call, runs_anywhere, seconds_per_c
 from gpunet.batches import run_in_batches
 from gpunet.plans import Plan
 from gpunet.seeds import Purpose
+from gpunet.statistics.base import WeightStatistic
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.memory import require_memory
 from gpunet_backends.portable.philox import Stream
@@ -57,6 +58,11 @@ class Draws:
 
     def plan(self, statistics: Sequence[Statistic], seed: int) -> Plan:
         """How to compute statistics on the replicates. Those of the counts need no graph stored."""
+        if of_weights := [t for t in statistics if isinstance(t, WeightStatistic)]:
+            raise ValueError(
+                f"{of_weights[0]!r} reads one network, and this model draws two graphs: "
+                "give a function of their edge vectors, such as balancing.strength"
+            )
         stream, host_cuts = Stream(seed, Purpose.EDGE_PAIRS.value), self._cuts()
         formulas = [statistic for statistic in statistics if isinstance(statistic, OnCounts)]
         only_counts = len(formulas) == len(statistics)

@@ -254,6 +254,8 @@ def test_a_matcher_is_judged_against_what_it_finds_in_unrelated_graphs(tmp_path,
     assert unrelated["plain"] > 0.25
     assert unrelated["pvalue"] > 0.05
     assert (same["plain"], same["pvalue"], same["interval"]) == (1, 0.05, None)
+    ours, theirs = np.array(same["matches"], int).T - 1
+    np.testing.assert_array_equal(g[np.ix_(ours, ours)], g[np.ix_(order[theirs], order[theirs])])
 
 
 @every_kind
@@ -271,7 +273,7 @@ def test_rewiring_keeps_the_degrees_and_little_else(kind, p):
 def test_two_empty_graphs():
     found = alignment_strength(np.zeros((4, 4)), np.zeros((4, 4)))
     assert (found.estimate, found.interval, found.pvalue) == (0, (0, 1), 1)
-    assert "empty or complete" in str(found)
+    assert "The second graph is empty" in str(found)
 
 
 SQUARE = 1 - np.eye(3)
@@ -286,6 +288,9 @@ SQUARE = 1 - np.eye(3)
         (SQUARE, 1 - np.eye(4), {}, "neither names its nodes"),
         (SQUARE, SQUARE, {"mask": np.zeros((3, 3))}, "no pair to compare"),
         (SQUARE, SQUARE, {"mask": np.ones((4, 4))}, "the mask has shape"),
+        (SQUARE, SQUARE[0], {}, "edge vectors to balancing.strength"),
+        (SQUARE[:2], SQUARE[:2], {}, "bipartite=True"),
+        (SQUARE, SQUARE * [1, 2, 3], {}, "or compare ordered pairs with --directed"),
         (SQUARE, SQUARE, {"confidence": 95}, "between 0 and 1"),
         (SQUARE, SQUARE, {"n_resamples": 0}, "ask for 1 to"),
         (SQUARE, SQUARE, {"n_resamples": 1e3}, "whole number"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from gpunet import CorrelatedBernoulli, balancing, simulate
+from gpunet import CorrelatedBernoulli, Cycle, balancing, simulate
 
 P, RHO = [0.25, 0.5, 0.875], [0.5, 0.0, 0.75]
 
@@ -85,6 +85,11 @@ def test_simulate_sees_the_sampled_graphs(backend, strengths, extra):
 def test_bad_parameters(p, rho, options, message):
     with pytest.raises(ValueError, match=message):
         CorrelatedBernoulli(p, rho, **options)
+
+
+def test_a_statistic_of_one_network_is_refused():
+    with pytest.raises(ValueError, match="draws two graphs"):
+        simulate(CorrelatedBernoulli(P), Cycle(), 1)
 
 
 def test_too_much_to_draw():

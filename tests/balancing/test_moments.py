@@ -139,6 +139,11 @@ def test_distribution(backend, exact):
     np.testing.assert_allclose(found.probabilities, [float(law[value]) for value in sorted(law)])
 
 
+def test_a_distribution_is_of_one_model():
+    with pytest.raises(ValueError, match="give one CorrelatedBernoulli"):
+        exact_distribution(random_models(2, 2), balancing.strength)
+
+
 def test_corollary_11_holds_only_for_independent_graphs():
     p = np.linspace(0.1, 0.8, 7)
     found = exact_moments(CorrelatedBernoulli(p), balancing.variance_if_independent, target=p.var())

@@ -84,6 +84,7 @@ def test_empty_and_complete_graphs(strengths, edges):
         ([0, 2], [0, 1], "x has entries other than 0 and 1"),
         ([0, 1], [np.nan, 1], "y has entries other than 0 and 1"),
         (["0", "1"], [0, 1], "other than 0 and 1"),
+        (np.ma.masked_equal([0, 1], 1), [0, 1], "x has masked entries"),
         ([0, 1], [1], "unequal lengths, 2 and 1"),
         ([], [], "not an edge vector"),
         (1, 0, "not an edge vector"),

@@ -54,6 +54,11 @@ def test_too_large_a_table():
         umvue(np.mean, 15)
 
 
+def test_a_function_that_is_not_vectorized_is_named():
+    with pytest.raises(ValueError, match="axis=-1"):
+        umvue(np.var, 3, vectorized=True)
+
+
 def test_section_4_8_as_printed(exact):
     t = Polynomial([0, 1])
     points = exact.points(2)
