@@ -36,7 +36,8 @@ def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance:
     # A sparse network's top eigenvalue often stands well apart, so look early.
     limits = limits_for(matrix.shape[0], tolerance)._replace(first_check=CHECK_EVERY)
     dtype = np.float32 if tolerance >= _LEAST_FLOAT32_TOLERANCE else np.float64
-    top = lanczos(_rows(matrix, dtype), mean, limits)
+    # The processor foresees where a row ends when it is as long as the one before.
+    top = lanczos(_rows(portable.by_degree(matrix, sort_rows=False), dtype), mean, limits)
     if np.isnan(top):
         return portable.sparse_top_eigenvalue.portable(backend, matrix, mean, tolerance)
     return top

@@ -16,15 +16,19 @@ from gpunet_backends.portable.spectrum import start_vector
 _PATHS_AT_ONCE = 2**23
 
 
-def by_degree(matrix: Any) -> Any:
-    """The matrix with its nodes in rising order of degree, and each row's columns sorted."""
+def by_degree(matrix: Any, *, sort_rows: bool = True) -> Any:
+    """The matrix with its nodes in rising order of degree."""
     degrees = np.diff(matrix.indptr)
-    if matrix.has_sorted_indices and np.all(np.diff(degrees) >= 0):
-        return matrix
-    order = np.argsort(degrees, kind="stable")
-    renamed = matrix[order]
-    renamed.indices = np.argsort(order).astype(renamed.indices.dtype)[renamed.indices]
-    return renamed.T.tocsr()  # transposing sorts in linear time, and the matrix is symmetric
+    if np.any(np.diff(degrees) < 0):
+        # NumPy sorts 16-bit integers in linear time.
+        order = np.argsort(degrees.astype(np.min_scalar_type(degrees.max())), kind="stable")
+        names = np.empty(len(order), matrix.indices.dtype)
+        names[order] = np.arange(len(order))
+        moved = matrix[order]
+        matrix = type(matrix)((moved.data, names[moved.indices], moved.indptr), matrix.shape)
+    if sort_rows and not matrix.has_sorted_indices:
+        return matrix.T.tocsr()  # transposing sorts in linear time, and the matrix is symmetric
+    return matrix
 
 
 @primitive
