@@ -1,7 +1,7 @@
 """Time `read_network` beside the pandas, SciPy and NetworkX code that a user would write.
 
-Run ``python benchmarks/reading.py``. The peers check nothing: no repeats, gaps or directions. The
-floor is one pass over a file's bytes. Public files are read from ``GPUNET_TEST_NETWORKS``.
+Run ``python benchmarks/reading.py``. The peers check nothing: no repeats, gaps or directions.
+Public files are read from ``GPUNET_TEST_NETWORKS``.
 """
 
 import argparse
@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from hardware import floor
 from scipy import io, sparse
 from timing import report, table, warm
 
@@ -140,8 +139,7 @@ def compare(title, cases):
     table(title)
     for name, source, peers in cases:
         times = {peer: warm(read, source, budget=0.5) for peer, read in peers.items()}
-        least = floor("numpy", traffic=source.stat().st_size) if isinstance(source, Path) else 0
-        report(name, warm(gn.read_network, source, budget=0.5), times, floor=least)
+        report(name, warm(gn.read_network, source, budget=0.5), times)
 
 
 def main():

@@ -32,12 +32,17 @@ _TIME = re.compile(
 _AMOUNT = re.compile(
     r"[nw]|wt|num|(value|count|freq|frequency|strength|score|amount|number|duration|total)s?"
 )
+_TOTAL = re.compile(r"(grand|sub)?total(s|e|en)?|sum(me|a)?|gesamt|overall")
 _LABEL = re.compile(rf"(unnamed\d+)?|(edge)?id|index|key|label|type|({_NODE_WORDS})")
 
 
 def plain(name: str) -> str:
     """A heading in lower case, with only its letters and digits."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return (
+        name.casefold()
+        if name.isalnum() and name.isascii()
+        else re.sub(r"[\W_]", "", name.casefold())
+    )
 
 
 def is_time(name: str) -> bool:
@@ -53,6 +58,11 @@ def is_weight(name: str) -> bool:
 def is_amount(name: str) -> bool:
     """Whether a heading names something that is counted or measured."""
     return is_weight(name) or _AMOUNT.fullmatch(plain(name)) is not None
+
+
+def is_total(name: str) -> bool:
+    """Whether a label names a row or a column of totals."""
+    return _TOTAL.fullmatch(plain(name)) is not None
 
 
 def is_label(name: str) -> bool:
@@ -74,6 +84,8 @@ def are_one_series(names: Iterable[str]) -> bool:
 def find_ends(header: Sequence[str], *, short: bool = True) -> tuple[int, int] | None:
     """The source and target columns, if they have usual names; u and v count only if `short`."""
     exact = [plain(name) for name in header]
+    if not any(name[:1].isalpha() for name in exact):
+        return None
     for names in exact, [re.sub(r"(?<=\w\w)(node)?(id|name)?$", "", name) for name in exact]:
         for source, target in _ENDS + (_SHORT_ENDS if short else []):
             if source in names and target in names:

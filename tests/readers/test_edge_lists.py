@@ -1,17 +1,10 @@
 """One edge list in the many ways that people save it, and the lists that need a decision."""
 
-import csv
 import gzip
-import io
 import unicodedata
-from itertools import zip_longest
+from itertools import combinations
 
-import numpy as np
 import pytest
-
-from gpunet.readers.cells import ABSENT
-from gpunet.readers.delimited.splitting import split
-from gpunet.readers.text import Text
 
 CLEAN = "Source,Target,Weight\nAnn Lee,José,1.5\nJosé,NA,2\nNA,nan,0.25\nnan,Ann Lee,1234.5\n"
 EDGES = {"Ann Lee-José": 1.5, "José-NA": 2, "NA-nan": 0.25, "Ann Lee-nan": 1234.5}
@@ -202,6 +195,26 @@ def test_gephi_weight_is_found_by_name(read, pairs):
             {"symmetrize": "min"},
             {"a-b": 1},
         ),
+        (
+            "a b 1\nb c 2\nTotal a 4\n",
+            "--footer 1.*--footer 0",
+            {"footer": 0},
+            {"a-b": 1, "b-c": 2, "Total-a": 4},
+        ),
+        ("0,1\n2,3\n0,2\n", "--header", {"header": True}, {"2-3": 1, "0-2": 1}),
+        (
+            "seen,partner,bird\n1,4,1\n3,5,4\n",
+            "--columns 2 3",
+            {"columns": (2, 3)},
+            {"1-4": 1, "4-5": 3},
+        ),
+        (
+            "0,0,1\n1,1,3\n2,1,5\n3,2,3\n",
+            "--columns 2 3",
+            {"columns": (2, 3)},
+            {"0-1": 1, "1-3": 1, "1-5": 1, "2-3": 1},
+        ),
+        ("0,1,2,3\n1,0,0,0\n2,0,0,4\n3,0,4,0\n", "labels or weights", {"header": True}, {"2-3": 4}),
         ("a:b:2\n", "--delimiter", {"delimiter": ":"}, {"a-b": 2}),
     ],
 )
@@ -264,18 +277,48 @@ def test_symmetrize_counts_an_absent_arc_as_zero(read, pairs, rule, expected):
     assert pairs(read("a b 2\nb a 6\nb c 4\n", symmetrize=rule)) == expected
 
 
-@pytest.mark.parametrize("delimiter", ", \t")
-def test_uneven_rows_are_padded(delimiter):
-    rng = np.random.default_rng(0)
-    words = ["a", "é", "1.5", f"b{delimiter}c", "d\ne", 'f"g']
-    for kinds in [3, 6] * 10:
-        rows = [rng.choice(words[:kinds], rng.integers(5)).tolist() for _ in range(9)]
-        if delimiter == " ":
-            rows = [[cell.replace("\n", "") for cell in row] for row in rows]
-        text = io.StringIO()
-        csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(rows)
-        columns = [column.to_pylist() for column in split(Text.of(text.getvalue()), delimiter)]
-        assert columns == list(map(list, zip_longest(*filter(None, rows), fillvalue=ABSENT)))
+FRIENDS = "ann bo 3\nbo cy 1\ncy ann 2\ncy di 2\ndi ann 4\n"
+NUMBERS = "1 2 3\n2 3 1\n3 1 2\n3 4 2\n4 1 4\n"
+LONG = "".join(f"{a}x {b}x 1.5\n" for a, b in combinations("abcdef", 2))
+
+
+@pytest.mark.parametrize(
+    ("rows", "footer"),
+    [
+        (FRIENDS, "total all 57\n"),
+        (FRIENDS, "Total ann 9\n\nTotal bo 4\n"),
+        (FRIENDS, "Sum Sum 12\nMean Mean 2.4\n"),
+        (FRIENDS, "every pair 12\n"),
+        (FRIENDS, "n = 5\n"),
+        (FRIENDS, "Source: Smith 2020\n"),
+        (FRIENDS, "Total\n"),
+        (FRIENDS.replace(" ", ","), "Total,,123\n,,\n"),
+        (NUMBERS, "13 11 12\n"),
+        (NUMBERS, "exported 5 2020\n"),
+        ("1 2\n2 3\n3 1\n", "3 rows\n"),
+        (LONG, "exported today 57\n"),
+    ],
+)
+def test_a_footer_is_no_edge(read, pairs, rows, footer):
+    with pytest.raises(ValueError, match="--footer"):
+        read(rows + footer)
+    count = sum(bool(line.strip(",")) for line in footer.splitlines())
+    network = read(rows + footer, footer=count)
+    assert (network.nodes, pairs(network)) == (read(rows).nodes, pairs(read(rows)))
+    assert f"the last {count} row" in network.summary()
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [
+        (FRIENDS, "ed flo 1\n"),
+        (NUMBERS, "8 9 1\n"),
+        (LONG, "ed flo 1\nflo gus 2\n"),
+        (LONG, "max ax 1\n"),
+    ],
+)
+def test_new_nodes_in_the_last_rows_are_no_footer(read, rows, last):
+    assert read(rows + last).edges == (rows + last).count("\n")
 
 
 def test_numbered_nodes_are_in_numeric_order(read):

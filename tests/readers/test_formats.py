@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 
 import gpunet as gn
+from gpunet.readers.files import read_file
+from gpunet.readers.reading import Reading
 
 
 def frame(graph):
@@ -181,6 +183,26 @@ def test_large_sparse_files_stay_sparse(folder, name):
 def test_dialects(read, pairs, contents, expected):
     assert pairs(read(contents)) == expected
     assert pairs(read(gzip.compress(contents.encode("utf-16")))) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "save"),
+    {
+        "dense.mtx": io.mmwrite,
+        "sparse.mtx": lambda path, a: io.mmwrite(path, sparse.coo_array(a)),
+        "dense.npz": np.savez,
+        "sparse.npz": lambda path, a: sparse.save_npz(path, sparse.coo_array(a)),
+        "v5.mat": lambda path, a: io.savemat(path, {"A": a, "ids": np.arange(4)}),
+        "v73.mat": lambda path, a: save_hdf5(path, sparse.csc_array(a)),
+    }.items(),
+)
+def test_a_rectangle_is_read_only_on_request(folder, name, save):
+    rectangle = np.array([[1, 0, 2.5, 0], [0, 0, 3, 0], [0, 0, 0, 0]])
+    save(folder / name, rectangle)
+    values = read_file(folder / name, Reading(rectangular=True)).values
+    np.testing.assert_array_equal(sparse.coo_array(values).toarray(), rectangle)
+    with pytest.raises(ValueError, match="square"):
+        gn.read_network(folder / name)
 
 
 def test_pajek_edges_among_arcs_go_both_ways(read, pairs):

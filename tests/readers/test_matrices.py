@@ -72,6 +72,10 @@ def test_labels_that_look_like_weights(read, pairs):
     assert pairs(read(",1.1,1.2,2.1\n1.1,0,3,0\n1.2,3,0,0\n2.1,0,0,0\n")) == {"1.1-1.2": 3}
 
 
+def test_a_small_triangle_under_numbers_is_no_edge_list(read, pairs):
+    assert pairs(read("1,2,3\n4,0,6\n0,5,9\n0,0,5\n")) == {"1-3": 6, "2-3": 9}
+
+
 def test_an_isolated_node_survives_among_blanks(read):
     assert read(",1.5,,\n1.5,,2,\n,2,,\n,,,\n").weights.shape == (4, 4)
 

@@ -4,12 +4,15 @@ import argparse
 import gzip
 import io
 import pickle
+import struct
+import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.io import savemat
 
 import gpunet as gn
 from gpunet.cli import main, reading
@@ -23,7 +26,20 @@ def saved(save, *args, **kwargs):
     return file.getvalue()
 
 
+def oversized_field(compress):
+    """A .mat file in which the last field of a struct declares 10¹² numbers, and holds 35."""
+    fields = {"name": "birds", "ids": np.arange(9000), "inner": {"A": np.ones((5, 7))}}
+    file = saved(savemat, {"study": fields})
+    variable = file[128:].replace(struct.pack("2i", 5, 7), struct.pack("2i", 10**6, 10**6))
+    if compress:
+        variable = zlib.compress(variable)
+        variable = struct.pack("2i", 15, len(variable)) + variable
+    return file[:128] + variable
+
+
 OVERSIZED = {
+    "mat": oversized_field(compress=False),
+    "compressed mat": oversized_field(compress=True),
     "matrix market": "%%MatrixMarket matrix coordinate real general\n1000000000 1000000000 0",
     "dense matrix market": "%%MatrixMarket matrix array real general\n100000 100000\n1\n",
     "pajek": "*Vertices 1000000000\n*Edges\n1 2\n",

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.aliases import Floats
+from gpunet.aliases import Floats, Integers
 from gpunet.network import counted
 from gpunet.readers.assemble.symmetry import equal_but_for_rounding
 from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import Edges, pair
+
+BOTH_WAYS = "each pair is listed in both directions, and counts once"
 
 
 def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
@@ -18,11 +20,11 @@ def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
     if not ordered:
         first, second = np.minimum(first, second), np.maximum(first, second)
     keys = first.astype(np.int64) * len(edges.nodes) + second
-    # Sorting the keys alone is several times faster than finding their order.
-    if np.diff(np.sort(keys)).all():
+    order = _stable_order(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    if len(starts) == len(keys):
         return edges
-    order = np.argsort(keys, kind="stable")
-    edges, starts = edges.take(order), np.flatnonzero(np.diff(keys[order], prepend=-1))
+    edges = edges.take(order)
     weights = edges.weights
     rows = np.diff(starts, append=len(weights))
     forward = edges.sources < edges.targets
@@ -32,7 +34,7 @@ def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
         forth = np.add.reduceat(weights * forward, starts)
         back = np.add.reduceat(weights * ~forward, starts)
         if equal_but_for_rounding(forth, back, weights).all():
-            reading.changes.append("each pair is listed in both directions, and counts once")
+            reading.changes.append(BOTH_WAYS)
             return without_duplicates(edges.take(forward), ordered, reading)
 
     least, most = np.minimum.reduceat(weights, starts), np.maximum.reduceat(weights, starts)
@@ -61,6 +63,14 @@ def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
         reading.changes.append(f"took the {reading.duplicates} of the rows of {listed}")
         merged[repeats] = _merge(weights, starts, rows, reading.duplicates)[repeats]
     return replace(edges.take(starts), weights=merged)
+
+
+def _stable_order(keys: Integers) -> Integers:
+    """`np.argsort`. Sorting keys with their places in their low bits is several times faster."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
 
 
 def _merge(weights: Floats, starts: Any, rows: Any, rule: str) -> Any:

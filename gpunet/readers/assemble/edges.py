@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from gpunet.network import ALWAYS_DENSE_NODES, counted
-from gpunet.readers.assemble.duplicates import without_duplicates
+from gpunet.readers.assemble.duplicates import BOTH_WAYS, without_duplicates
 from gpunet.readers.assemble.gaps import filling
+from gpunet.readers.assemble.symmetry import is_symmetric
 from gpunet.readers.compiled import is_large
 from gpunet.readers.reading import Reading
 from gpunet.readers.records import Edges, count_entries, pair
@@ -30,16 +31,29 @@ def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
         filled = np.where(gaps, filling(edges.weights[gaps], example, reading), edges.weights)
         edges = replace(edges, weights=filled)
 
-    # Most lists repeat no pair, and building the matrix shows it at no further cost.
-    values, ways = _matrix(edges, directed), 1 if directed else 2
-    if values is None:
+    rows = len(edges.weights) - int(count)
+    if not directed and (values := _listed_both_ways(edges, rows)) is not None:
+        reading.changes.append(BOTH_WAYS)
+        rows //= 2
+    # Most lists repeat no pair, and building the matrix shows that at no further cost.
+    elif (values := _matrix(edges, directed)) is None:
         edges = without_duplicates(edges.take(~loops), directed, reading)
-        values, count = _matrix(edges, directed), 0
+        values, rows = _matrix(edges, directed), len(edges.weights)
     if not (isinstance(values, np.ndarray) or edges.weights.all()):
         values.eliminate_zeros()
-    if zeros := len(edges.weights) - count - count_entries(values) // ways:
+    if zeros := rows - count_entries(values) // (1 if directed else 2):
         reading.ignored.append(f"{counted(int(zeros), 'pair')} of weight 0")
     return values, directed
+
+
+def _listed_both_ways(edges: Edges, rows: int) -> Any:
+    """The matrix, if the `rows` that are no self-loop list each pair once each way; else None."""
+    if not rows or 2 * np.count_nonzero(edges.sources < edges.targets) != rows:
+        return None
+    arcs = _matrix(edges, directed=True)
+    if arcs is None or (isinstance(arcs, np.ndarray) and count_entries(arcs) < rows):
+        return None  # A dense matrix cannot show that a pair of weight 0 is listed both ways.
+    return arcs if is_symmetric(arcs) else None
 
 
 def _matrix(edges: Edges, directed: bool) -> Any:

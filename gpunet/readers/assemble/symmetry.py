@@ -20,7 +20,7 @@ def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading:
     if reading.symmetrize and directed is not False:
         reading.changes.append(f"took the {reading.symmetrize} of each pair's two directions")
         return _combined(values, reading.symmetrize)
-    if _is_symmetric(values):
+    if is_symmetric(values):
         return values
     unequal = (values != values.T).sum() // 2
     rows, columns = values.nonzero()
@@ -52,7 +52,8 @@ def equal_but_for_rounding(a: Floats, b: Floats, weights: Floats) -> NDArray[np.
     return np.asarray(np.where(counts, a == b, close), bool)
 
 
-def _is_symmetric(values: Any) -> bool:
+def is_symmetric(values: Any) -> bool:
+    """Whether a dense matrix, or a CSR one with sorted rows, is exactly its own transpose."""
     if not isinstance(values, np.ndarray):
         other = values.tocsc()  # Its arrays are those of the transpose.
         return all(

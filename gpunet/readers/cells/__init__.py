@@ -72,9 +72,8 @@ def blank(cells: Cells) -> NDArray[np.bool_]:
     """Which cells are empty."""
     if cells.type != pa.string():
         return np.zeros(len(cells), bool)
-    return (
-        to_numpy(cells, np.int32, lambda part: pc.binary_length(pc.ascii_trim(part, ABSENT))) == 0
-    )
+    lengths = to_numpy(cells, np.int32, lambda part: pc.binary_length(pc.ascii_trim(part, ABSENT)))
+    return ~lengths.astype(bool)
 
 
 def to_numpy(

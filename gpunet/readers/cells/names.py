@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, Literal
 
@@ -27,26 +27,16 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
     rows = len(columns[0])
     names: Sequence[str]
     ids = [found for column in columns if (found := plain_ids(column)) is not None]
-    if (
-        len(ids) == len(columns)
-        and (top := max(int(found.max()) for found in ids)) < 8 * rows + 1000
-    ):
+    top = max(int(found.max()) for found in ids) if len(ids) == len(columns) else None
+    if top is not None and top < 8 * rows + 1000:
         # Small numbers index a table themselves, so that none is hashed.
         used = np.zeros(top + 1, bool)
-
-        def note(part: slice) -> None:
-            for found in ids:
-                used[found[part].astype(np.intp)] = True
-
-        in_parts(note, rows)
-        codes, names = (
-            used.cumsum(dtype=np.int32) - 1,
-            Numbers(np.flatnonzero(used)),
-        )
+        _for_parts(ids, lambda part: used.__setitem__(part.astype(np.intp), True))
+        codes, names = used.cumsum(dtype=np.int32) - 1, Numbers(np.flatnonzero(used))
     else:
         indices, spellings = _dictionary(joined(columns))
         ids, (codes, names) = np.split(indices, len(columns)), _in_order(spellings)
-    in_parts(lambda part: [np.copyto(found[part], codes.take(found[part])) for found in ids], rows)
+    _for_parts(ids, lambda part: np.copyto(part, codes.take(part)))
     return ids, names
 
 
@@ -75,6 +65,10 @@ def tidy_names(names: Sequence[str]) -> list[str]:
     return names
 
 
+def _for_parts(columns: list[NDArray[np.int32]], work: Callable[[Any], object]) -> None:
+    in_parts(lambda part: [work(column[part]) for column in columns], len(columns[0]))
+
+
 def _only_digits(strings: Any) -> Any:
     """Refuse what Arrow would read as an integer, and is a name of its own: 007, 0x7 and -0."""
     starts, chars = buffers(strings)
@@ -98,7 +92,7 @@ def _dictionary(cells: Cells) -> tuple[NDArray[np.int32], Any]:
         if found := encode(cells):
             return found
     encoded = pc.dictionary_encode(cells).combine_chunks()
-    return np.from_dlpack(encoded.indices).copy(), encoded.dictionary
+    return np.array(np.from_dlpack(encoded.indices), np.int32), encoded.dictionary
 
 
 def _in_order(distinct: Any) -> tuple[NDArray[np.int32], list[str]]:
@@ -127,7 +121,7 @@ def _sorting_order(distinct: Any) -> NDArray[np.int32]:
         from gpunet.readers.compiled.dictionary import sorting_order
 
         return sorting_order(distinct)
-    return np.from_dlpack(pc.array_sort_indices(distinct)).astype(np.int32)
+    return np.array(np.from_dlpack(pc.array_sort_indices(distinct)), np.int32)
 
 
 def _composed(name: str) -> str:

@@ -93,7 +93,7 @@ def _hash(starts: Any, words: Any, hashes: Any) -> None:
 @kernel
 def _number(
     hashes: Any, start: int, count: int, shift: Any, slots: Any, known: Any, firsts: Any, out: Any
-) -> tuple[int, int]:
+) -> tuple[Any, int]:
     """Number hashes from `start` until `known` is full: the cell reached, and the count by then.
 
     `slots` is an empty table for linear probing. It will hold indices of `known`, from 1.

@@ -21,26 +21,31 @@ _SHARES = 8  # Parts of the list that are dealt into the bands apart, each by on
 def to_csr(edges: Edges, directed: bool) -> Any:
     """The matrix without self-loops, or None if a pair is repeated."""
     n, rows = len(edges.nodes), len(edges.weights)
-    ends = [np.require(end, np.int32, "CW") for end in (edges.sources, edges.targets)]
-    weights = np.require(edges.weights, np.float64, "CW")
-    shares = list(zip(*(np.array_split(x, _SHARES) for x in (*ends, weights)), strict=True))
+    # Kernels are compiled for one type of array.
+    sources, targets = (
+        np.require(end, np.int32, ["C", "W"]) for end in (edges.sources, edges.targets)
+    )
+    weights = np.require(edges.weights, np.float64, ["C", "W"])
+    shares = [slice(rows * at // _SHARES, rows * (at + 1) // _SHARES) for at in range(_SHARES)]
     column_bits = n.bit_length()
     row_bits = min(max(column_bits - 8, 0), 63 - column_bits - (2 * rows).bit_length())
     bits = word(row_bits), word(column_bits), word(64 - row_bits - column_bits)
 
     counts = np.zeros((_SHARES, (n >> row_bits) + 1), word)
-    in_threads(
-        lambda at: _count(*shares[at][:2], directed, bits[0], counts[at]), range(_SHARES), rows
-    )
+
+    def count(at: int) -> None:
+        _count(sources[shares[at]], targets[shares[at]], directed, bits[0], counts[at])
+
+    in_threads(count, range(_SHARES), rows)
     starts = np.append(word(0), counts.sum(axis=0).cumsum())
     cursors = counts.cumsum(axis=0) - counts + starts[:-1]
     keys, data = np.empty(starts[-1], word), np.empty(starts[-1])
-    in_threads(
-        lambda at: _deal(*shares[at], directed, *bits, starts, cursors[at], keys, data),
-        range(_SHARES),
-        rows,
-    )
 
+    def deal(at: int) -> None:
+        share = sources[shares[at]], targets[shares[at]], weights[shares[at]]
+        _deal(*share, directed, *bits, starts, cursors[at], keys, data)
+
+    in_threads(deal, range(_SHARES), rows)
     indices, indptr = np.empty(len(keys), np.int32), np.zeros(n + 1, np.int32)
 
     def finish(band: int) -> bool:

@@ -1,6 +1,7 @@
 """Text cut into cells: by a kernel if it is large, else by Arrow if it can, else by Python."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -46,7 +47,8 @@ def split(text: Text, delimiter: str) -> list[Cells]:
         with parsing("delimited text"):
             deque(csv.reader(text.lines(), delimiter=delimiter, strict=True), maxlen=0)
     # Arrow needs quotes that open their cells, and rows of one length.
-    if '"' not in text or f'{delimiter} "' not in text:
+    spaced_quote = rf'(?:^|[\r\n{re.escape(delimiter)}]) +"'.encode()
+    if not ('"' in text and ' "' in text and re.search(spaced_quote, text.chars.data)):
         with suppress(pa.ArrowInvalid):
             return _by_arrow(text, delimiter, width)
     with parsing("delimited text"):

@@ -80,7 +80,7 @@ def _read_text(text: Text, suffixes: list[str], reading: Reading) -> Edges | Mat
 
         return read_pajek(str(text), reading)
     if _GML.match(text.head) or ".gml" in suffixes[-2:]:
-        from gpunet.readers.objects.graphs import read_gml
+        from gpunet.readers.files.graph_files import read_gml
 
         return read_gml(str(text), reading)
     if re.match(r'\s*(<[?!]|<(graphml|gexf|html)|\{\s*"|\[\s*[\[{])', text.head):
@@ -89,15 +89,15 @@ def _read_text(text: Text, suffixes: list[str], reading: Reading) -> Edges | Mat
                 "this is a web page, JSON, or XML other than GraphML: "
                 "download the raw file, or export the network as CSV or GraphML"
             )
-        from gpunet.readers.objects.graphs import read_graphml
+        from gpunet.readers.files.graph_files import read_graphml
 
         return read_graphml(str(text), reading)
 
     from gpunet.readers.delimited import read_delimited
-    from gpunet.readers.delimited.bare_matrix import read_bare_matrix
+    from gpunet.readers.delimited.plain_matrix import read_plain_matrix
     from gpunet.readers.tables import read_table
 
-    if matrix := read_bare_matrix(text, reading):
+    if matrix := read_plain_matrix(text, reading):
         return matrix
     # Network Repository's .edges files hold source, target, weight and time, in that order.
     return read_table(read_delimited(text, reading), reading, third_is_weight=".edges" in suffixes)

@@ -21,7 +21,7 @@ _WIDEST_EDGE_LIST = 5
 
 def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False) -> Edges | Matrix:
     """The edges or the matrix in a table."""
-    if reading.footer:
+    if reading.footer and len(table):
         table = _without_footer(table, reading.footer, reading)
     if not len(table):
         raise ValueError("the table has no rows")
@@ -62,7 +62,7 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
 
 def _without_footer(table: Table, count: int, reading: Reading) -> Table:
     """The table without its last `count` rows that are not empty, nor the empty ones among them."""
-    filled = np.flatnonzero(filled_cells(table.columns).any(axis=1)) if len(table) else []
+    filled = np.flatnonzero(filled_cells(table.columns).any(axis=1))
     stop = filled[-count - 1] + 1 if len(filled) > count else 0
     reading.ignored.append(f"the last {counted(count, 'row')}")
     return replace(table, columns=[column[:stop] for column in table.columns])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gpunet.readers.cells import Cells, blank, joined, matches, texts
 from gpunet.readers.cells.numerals import numbers
-from gpunet.readers.headings import plain
+from gpunet.readers.headings import is_total
 from gpunet.readers.reading import Reading, quoted
 from gpunet.readers.records import Matrix, numbered, pair
 
@@ -43,7 +43,7 @@ def read_square(square: Square, reading: Reading) -> Matrix:
     cells = joined(square.columns)
     values, wrong = map(square.grid, numbers(cells, reading))
     nodes = square.nodes or numbered(len(values))
-    if square.nodes and plain(nodes[-1]) in ("total", "totals", "sum", "grandtotal"):
+    if square.nodes and is_total(nodes[-1]):
         raise ValueError(f"the matrix ends with {nodes[-1]!r}: remove the row and column of totals")
     np.fill_diagonal(wrong, False)
     if wrong.any():

@@ -8,14 +8,13 @@ import numpy as np
 
 from gpunet.network import counted
 from gpunet.readers.cells import is_text
-from gpunet.readers.headings import are_one_series, plain
+from gpunet.readers.headings import are_one_series, is_total, plain
 from gpunet.readers.reading import Reading, option, quoted
 from gpunet.readers.records import Edges
 
 _LONGEST_FOOTER = 6
 # In fewer rows than this, two nodes that meet no others are no surprise.
 _LONG_LIST = 10
-_TOTAL = re.compile(r"(grand|sub)?total(s|e|en)?|sum(me|a)?|gesamt|overall")
 _SUMMARY = re.compile(r"all|mean|average|median|max|min|count|rows|edges|records|notes?|end|eof")
 
 
@@ -68,7 +67,7 @@ def _is_footer(edges: Edges, row: int) -> bool:
     names = _ends(edges, row)
     words = [plain(word) for name in names for word in name.split()]
     usual = [name for above in range(min(row, 30)) for name in _ends(edges, above)]
-    if any(map(_TOTAL.fullmatch, words[:2])):
+    if any(map(is_total, words[:2])):
         return True
     if is_text(names[0]) and all(map(str.isdecimal, usual)):
         return True
