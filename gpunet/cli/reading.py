@@ -1,6 +1,7 @@
-"""The options of every command that reads a network, and safe ways to show its node names."""
+"""The options of every command that reads a network."""
 
 import argparse
+from pathlib import Path
 from typing import Any
 
 from gpunet.network import Network, printable
@@ -26,7 +27,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "duplicates": {"help": "how to merge the rows of a pair that is repeated"},
     "missing": {"type": float, "metavar": "VALUE", "help": "the value of missing weights"},
     "layout": {"help": "whether the table is an edge list or a matrix"},
-    "header": {"action": argparse.BooleanOptionalAction, "help": "whether it has a header"},
+    "header": {"action": argparse.BooleanOptionalAction, "help": "whether row 1 is a header"},
     "footer": {"type": int, "metavar": "ROWS", "help": "how many last rows to leave out"},
     "delimiter": {
         "type": _character,
@@ -52,5 +53,12 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, directed: bool = F
 
 def read(path: str, args: argparse.Namespace) -> Network:
     """Read the network at `path` as the command's options say."""
+    if "://" in str(path) and not Path(path).exists():
+        raise ValueError(f"{printable(path)} is an address: download the file, and give its path")
+    if Path(path).is_dir():
+        example = printable(str(Path(path, "*.csv")))
+        raise ValueError(f"{printable(path)} is a folder: name the files in it, as in {example}")
+    if args.nodes and args.nodes.isdecimal() and not Path(args.nodes).exists():
+        raise ValueError("--nodes takes a file that names the nodes, one on each line, not a count")
     options = {name: getattr(args, name) for name in _OPTIONS}
     return read_network(path, directed=getattr(args, "directed", False), **options)

@@ -2,25 +2,35 @@
 
 import argparse
 import csv
+import glob
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from gpunet.cli import Report
-from gpunet.cli.reading import add_reading_arguments, printable, read
+from gpunet.cli.reading import add_reading_arguments, read
 from gpunet.cli.shared import add_run_arguments, table
 from gpunet.inference.community import CommunityResult, community_test
-from gpunet.network import Network, csv_text
+from gpunet.network import Network, csv_text, printable
 from gpunet.seeds import as_seed
 
 _HEADINGS = "file", "nodes", "edges", "p", "p beyond strength", "T1", "T2", "T", "communities"
+_SPLIT_HEADINGS = "node", "group", "score"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="several give one table")
     parser.add_argument(
-        "--resamples", type=int, help="shuffles (default: 999; 199 above 600 nodes)"
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="an edge list, a matrix or a graph file; several give one table",
+    )
+    parser.epilog = (
+        "example:\n  gpunet test birds.csv --seed 0 --plot verdict.png --split groups.csv"
+    )
+    parser.add_argument(
+        "--resamples", type=int, metavar="N", help="shuffles (default: 999; 199 above 600 nodes)"
     )
     parser.add_argument("--alpha", type=float, default=0.05, help="the level (default: 0.05)")
     parser.add_argument(
@@ -32,6 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Report:
+    args.files = [path for pattern in args.files for path in _expanded(pattern)]
     _check_outputs(args)
     args.seed = as_seed(args.seed)
     if len(args.files) > 1:
@@ -45,11 +56,18 @@ def run(args: argparse.Namespace) -> Report:
         draw_verdict(network.weights, result).savefig(args.plot, dpi=130)
     groups = dict(zip(network.nodes, result.split.groups.tolist(), strict=True))
     data = _facts(args.files[0], network, result) | {"groups": groups}
-    return Report(data, f"{printable(args.files[0])}: {network.summary()}\n\n{result}")
+    wrote = "".join(f"\nWrote {printable(str(path))}" for path in (args.plot, args.split) if path)
+    return Report(data, f"{printable(args.files[0])}: {network.summary()}\n\n{result}{wrote}")
+
+
+def _expanded(pattern: str) -> list[str]:
+    """The files that a name such as ``*.csv`` stands for, which Windows leaves to the program."""
+    found = [] if Path(pattern).exists() else sorted(glob.glob(pattern))  # noqa: PTH207
+    return found or [pattern]
 
 
 def _check_outputs(args: argparse.Namespace) -> None:
-    """Before the work, so that none of it is lost."""
+    """Check the files to write before the work, so that neither it nor a file is lost."""
     if args.plot and args.plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise ValueError(f"cannot draw to {args.plot}: give a name that ends in .png, .pdf or .svg")
     inputs = [Path(name).resolve() for name in (*args.files, args.nodes) if name]
@@ -60,8 +78,18 @@ def _check_outputs(args: argparse.Namespace) -> None:
             raise ValueError("--plot and --split describe one network: give one file")
         if not path.parent.is_dir():
             raise ValueError(f"cannot write {path}: make the folder {path.parent} first")
+        if path.is_dir():
+            raise ValueError(f"{path} is a folder: give the name of a file to write")
         if path.resolve() in inputs:
             raise ValueError(f"writing {path} would overwrite the input: choose another name")
+    if args.split and args.split.suffix.lower() not in (".csv", ".txt", ""):
+        raise ValueError(f"--split writes CSV: give a name that ends in .csv, not {args.split}")
+    if args.split and args.split.is_file():
+        with args.split.open("rb") as file:
+            if file.readline(100).strip() not in (b"", ",".join(_SPLIT_HEADINGS).encode()):
+                raise ValueError(
+                    f"{args.split} exists, and is no earlier split: choose another name"
+                )
 
 
 def _test(path: str, args: argparse.Namespace) -> tuple[Network, CommunityResult]:
@@ -86,9 +114,13 @@ def _many(args: argparse.Namespace) -> Report:
         try:
             network, result = _test(path, args)
         except (ValueError, OSError, MemoryError) as error:
-            data.append({"file": path, "error": str(error)})
+            cause = getattr(error, "strerror", None)
+            message = (
+                f"{getattr(error, 'filename', None) or path}: {cause}" if cause else str(error)
+            )
+            data.append({"file": path, "error": message})
             rows.append((name, "failed: see below"))
-            notes.append(printable(str(error)))
+            notes.append(printable(message))
             continue
         data.append(_facts(path, network, result))
         rows.append((name, *_cells(network, result)))
@@ -117,4 +149,4 @@ def _cells(network: Network, result: CommunityResult) -> list[str]:
 def _write_split(path: Path, network: Network, result: CommunityResult) -> None:
     rows = zip(map(csv_text, network.nodes), result.split.groups, result.split.scores, strict=True)
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("node", "group", "score"), *rows])
+        csv.writer(file).writerows([_SPLIT_HEADINGS, *rows])

@@ -52,12 +52,14 @@ def plain_ids(cells: Cells) -> NDArray[np.int32] | None:
 
 
 def tidy_names(names: Sequence[str]) -> list[str]:
-    """Names without the differences that only saving makes: spaces, accents and 7.0 for 7."""
+    """Names without the differences that only saving makes: spaces, accents, 7.0 for 7."""
     whole = "".join(names)
     if whole.isascii():
         names = list(map(str.strip, names))
     else:
         names = [name.strip() if name.isascii() else _composed(name) for name in names]
+    if "\r" in whole:
+        names = [name.replace("\r\n", "\n").replace("\r", "\n") for name in names]
     if "." not in whole and "+" not in whole:
         return names
     if all(name.isdecimal() or not name or _is_whole_float(name) for name in names):
@@ -120,7 +122,7 @@ def _sorting_order(distinct: Any) -> NDArray[np.int32]:
     if is_large(4 * len(distinct)) and distinct.type == pa.string():
         from gpunet.readers.compiled.dictionary import sorting_order
 
-        return sorting_order(distinct)
+        return np.asarray(sorting_order(distinct), np.int32)
     return np.array(np.from_dlpack(pc.array_sort_indices(distinct)), np.int32)
 
 

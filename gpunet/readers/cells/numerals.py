@@ -9,7 +9,16 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpunet.aliases import Floats
-from gpunet.readers.cells import ABSENT, MISSING, Cells, buffers, from_buffers, matches, to_numpy
+from gpunet.readers.cells import (
+    ABSENT,
+    MISSING,
+    Cells,
+    buffers,
+    from_buffers,
+    is_number,
+    matches,
+    to_numpy,
+)
 from gpunet.readers.reading import Reading, option
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -38,6 +47,11 @@ def numbers(cells: Cells, reading: Reading) -> tuple[Floats, NDArray[np.bool_]]:
     values = np.full(len(cells), np.nan)
     values[at], wrong[at] = _parse(cells.filter(filled), mark)
     return values, wrong
+
+
+def fault_of(cell: str) -> str:
+    """Why `numbers` calls a cell wrong."""
+    return "is not a number" + " with the decimal mark of the others" * is_number(cell)
 
 
 def _with_marks_swapped(strings: Any) -> Any:

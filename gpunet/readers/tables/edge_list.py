@@ -7,7 +7,7 @@ import numpy as np
 
 from gpunet.readers.cells import Cells, blank, matches, texts, to_numpy
 from gpunet.readers.cells.names import encode_names
-from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.cells.numerals import fault_of, numbers
 from gpunet.readers.cells.table import Table
 from gpunet.readers.delimited.comments import Declared, declarations
 from gpunet.readers.headings import is_time, plain
@@ -49,9 +49,11 @@ def read_edges(table: Table, reading: Reading, *, third_is_weight: bool = False)
     else:
         weights, wrong = numbers(table.columns[weight], reading)
         if wrong.any():
+            row = wrong.argmax()
+            fault = fault_of(texts(table.columns[weight][row : row + 1])[0])
             raise ValueError(
-                f"the weight in the row {_row(table, wrong.argmax())} is not a number: correct "
-                f"it, or give {option('weight', 'NAME|none')} or {option('footer', 'ROWS')}"
+                f"the weight in the row {_row(table, row)} {fault}: correct it, "
+                f"or give {option('weight', 'NAME|none')} or {option('footer', 'ROWS')}"
             )
     filled = (sources >= 0) & (targets >= 0)
     if not filled.all():

@@ -59,7 +59,7 @@ def _check_third_column(table: Table, first: int, headings: list[str]) -> None:
         shifted |= _may_be_reversed(a, b, c, headings)
     if is_time(headings[0]) or (shifted and not is_weight(headings[2])):
         raise ValueError(
-            f"the first column, which starts with {quoted(a[:1])}, looks like a time, a row "
+            f"the first column, which starts with {quoted(a[:1])}, could be a time, a row "
             f"number or a weight: name the two columns of nodes with {cure(2, 3)}, "
             f"or with {cure(1, 2)} if it does hold nodes"
         )

@@ -125,6 +125,8 @@ def _should_match(
     shared = len(set(top) & set(left) - {""})
     if len(top) < 3:
         return False
+    if not corner and 2 * shared > len(top) + 10:
+        return True
     if all(map(is_text, top)):
         beside_names = numeric and all(map(is_text, left)) and (len(top) > 3 or not corner)
         return beside_names or shared > (0 if numeric else 2)
@@ -138,7 +140,8 @@ def _mismatch(rows: list[str], columns: list[str]) -> ValueError:
     if odd := sorted(set(rows) ^ set(columns)):
         return ValueError(
             f"the matrix has {len(rows):,} rows and {len(columns):,} columns, and only one side "
-            f"has {quoted(odd)}: check that the file is complete, and give both the same labels, "
+            f"has {quoted(odd)}: check that the file is complete, and give both the same labels; "
+            f"or leave out last rows with {option('footer', 'ROWS')}, "
             f"or name an edge list's nodes with {option('columns', 'FROM TO')}"
         )
     twice = [label for side in (rows, columns) for label in set(side) if side.count(label) > 1]

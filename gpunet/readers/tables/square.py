@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.readers.cells import Cells, blank, joined, matches, texts
-from gpunet.readers.cells.numerals import numbers
+from gpunet.readers.cells.numerals import fault_of, numbers
 from gpunet.readers.headings import is_total
 from gpunet.readers.reading import Reading, quoted
 from gpunet.readers.records import Matrix, numbered, pair
@@ -50,7 +50,8 @@ def read_square(square: Square, reading: Reading) -> Matrix:
         row, column = np.argwhere(wrong)[0]
         cell = texts(square.columns[column][square.rows[row] :][:1])
         raise ValueError(
-            f"the entry {quoted(cell)} for {pair(nodes, row, column)} is not a number: correct it"
+            f"the entry {quoted(cell)} for {pair(nodes, row, column)} {fault_of(cell[0])}: "
+            "correct it"
         )
     if np.isnan(values).any():
         absent = square.grid(matches(cells, r"\x00"))

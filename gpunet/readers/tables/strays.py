@@ -69,7 +69,7 @@ def _is_footer(edges: Edges, row: int) -> bool:
     usual = [name for above in range(min(row, 30)) for name in _ends(edges, above)]
     if any(map(is_total, words[:2])):
         return True
-    if is_text(names[0]) and all(map(str.isdecimal, usual)):
+    if words[0].isalpha() and is_text(names[0]) and all(map(str.isdecimal, usual)):
         return True
     if _occurs(edges.targets[row], edges, row):
         return False
@@ -92,6 +92,6 @@ def _is_tally(edges: Edges, row: int) -> bool:
     return (
         is_last
         and plain(count) == str(row)
-        and is_text(unit)
+        and plain(unit).isalpha()
         and not _occurs(edges.targets[row], edges, row)
     )
