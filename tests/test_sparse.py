@@ -78,6 +78,12 @@ def test_fast_shuffles_keep_their_promise(signs, degree):
     np.testing.assert_allclose(fast.null_distribution, exact.null_distribution, 4e-4, 5e-3)
 
 
+def test_the_spectrum_of_a_larger_network():
+    a = with_hubs(700, 0.25)
+    assert 2**15 < np.count_nonzero(a) < a.size / 2
+    assert gn.Spectral()(sparse.csr_array(a)) == pytest.approx(gn.Spectral()(a), rel=1e-9)
+
+
 def test_the_matrix_that_was_given_is_left_alone():
     rows, columns = [0, 3, 5, 7, 8], [2, 1, 0, 2, 0, 0, 1, 3]  # unsorted, with self-loops
     a = sparse.csr_array(([3, 2 + 1e-13, 9, 5, 2, 3, 5, 0], columns, rows))

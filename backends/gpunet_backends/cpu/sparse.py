@@ -17,6 +17,7 @@ from gpunet_backends.portable import sparse as portable
 from gpunet_backends.portable.spectrum import CHECK_EVERY
 
 _LEAST_FLOAT32_TOLERANCE = 1e-5  # nearer to its rounding, float32 takes more steps than it saves
+_WORTH_ORDERING = 2**15  # entries
 
 
 def sparse_is_symmetric(backend: Backend, matrix: Any) -> bool:
@@ -36,8 +37,9 @@ def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance:
     # A sparse network's top eigenvalue often stands well apart, so look early.
     limits = limits_for(matrix.shape[0], tolerance)._replace(first_check=CHECK_EVERY)
     dtype = np.float32 if tolerance >= _LEAST_FLOAT32_TOLERANCE else np.float64
-    # The processor foresees where a row ends when it is as long as the one before.
-    top = lanczos(_rows(portable.by_degree(matrix, sort_rows=False), dtype), mean, limits)
+    if matrix.nnz >= _WORTH_ORDERING:  # a row's end is predicted if the one before was as long
+        matrix = portable.by_degree(matrix, sort_rows=False)
+    top = lanczos(_rows(matrix, dtype), mean, limits)
     if np.isnan(top):
         return portable.sparse_top_eigenvalue.portable(backend, matrix, mean, tolerance)
     return top
