@@ -1,8 +1,15 @@
 """The one way in for networks, from files and from other libraries' objects.
 
-A format's reader reports what the input states, as `records.Edges` or `records.Matrix`, and
-`assemble` applies the rules that all formats share. The design rule throughout: where two readings
-would give different answers, raise an error that names the option to choose between them.
+The design rule throughout: where two readings would give different answers, raise an error that
+names the option to choose between them. An input passes through these folders in turn:
+
+- `files` and `objects` recognise its format, and read those that state a network outright.
+- `delimited` cuts text into `cells`, which is also how sheets and data frames are held.
+- `tables` decides whether cells are an edge list or a matrix, and which are nodes and weights.
+- `assemble` takes the `records.Edges` or `records.Matrix` that any of these found, and applies the
+  rules on repeats, gaps and directions that all formats share.
+
+`compiled` holds the kernels that some steps use on large inputs.
 """
 
 import os

@@ -17,8 +17,13 @@ def in_threads(work: Callable[[T], R], items: Sequence[T], rows: int) -> list[R]
     """The result of `work` on each item, where the items hold this many `rows` in all."""
     if not is_large(rows) or len(items) < 2:
         return list(map(work, items))
-    with ThreadPoolExecutor(get_backend("numpy").workers) as pool:
-        return list(pool.map(work, items))
+    workers = get_backend("numpy").workers
+    step = -(-len(items) // (8 * workers))  # Handing out each item apart costs more than some take.
+    with ThreadPoolExecutor(workers) as pool:
+        runs = pool.map(
+            lambda at: list(map(work, items[at : at + step])), range(0, len(items), step)
+        )
+        return [result for run in runs for result in run]
 
 
 def in_parts(work: Callable[[slice], R], rows: int) -> list[R]:

@@ -26,7 +26,10 @@ def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
     loops = edges.sources == edges.targets
     if count := np.count_nonzero(loops):
         reading.ignored.append(counted(int(count), "self-loop"))
-    if (gaps := ~(np.isfinite(edges.weights) | loops)).any():
+    if (
+        not np.isfinite(edges.weights).all()
+        and (gaps := ~(np.isfinite(edges.weights) | loops)).any()
+    ):
         example = pair(edges.nodes, edges.sources[gaps][0], edges.targets[gaps][0])
         filled = np.where(gaps, filling(edges.weights[gaps], example, reading), edges.weights)
         edges = replace(edges, weights=filled)
@@ -39,7 +42,7 @@ def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
     elif (values := _matrix(edges, directed)) is None:
         edges = without_duplicates(edges.take(~loops), directed, reading)
         values, rows = _matrix(edges, directed), len(edges.weights)
-    if not (isinstance(values, np.ndarray) or edges.weights.all()):
+    if not isinstance(values, np.ndarray) and (edges.weights == 0).any():
         values.eliminate_zeros()
     if zeros := rows - count_entries(values) // (1 if directed else 2):
         reading.ignored.append(f"{counted(int(zeros), 'pair')} of weight 0")

@@ -32,6 +32,8 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
         # Small numbers index a table themselves, so that none is hashed.
         used = np.zeros(top + 1, bool)
         _for_parts(ids, lambda part: used.__setitem__(part.astype(np.intp), True))
+        if used.all():
+            return ids, Numbers(np.arange(top + 1))
         codes, names = used.cumsum(dtype=np.int32) - 1, Numbers(np.flatnonzero(used))
     else:
         indices, spellings = _dictionary(joined(columns))

@@ -32,7 +32,8 @@ class Block(NamedTuple):
 
     def column(self, column: int) -> Any:
         """A column as an Arrow array: of integers if that loses nothing, or else of strings."""
-        cells = np.where(self.widths > column, self.firsts + np.int32(column), np.int32(-1))
+        cells = self.firsts + np.int32(column)
+        cells[self.widths <= column] = -1
         values = np.empty(len(cells), np.int32)
         if _integers(self.words, self.marks, cells, values):
             return from_integers(values)
@@ -68,6 +69,17 @@ def find_cells(lines: Bytes, delimiter: str) -> Block:
     return Block(chars, as_words(chars), marks, firsts[:rows], widths[:rows])
 
 
+@inlined
+def _places(groups: Bytes, group: int, one: Any, other: Any) -> Any:
+    """The bits of the bytes that are `one` or `other`. Halves suit vector registers better."""
+    low = high = np.uint32(0)
+    for at in range(32):
+        first, second, bit = groups[group, at], groups[group, at + 32], np.uint32(1 << at)
+        low = np.uint32(low | bit * ((first == np.uint8(one)) | (first == np.uint8(other))))
+        high = np.uint32(high | bit * ((second == np.uint8(one)) | (second == np.uint8(other))))
+    return word(low) | word(high) << word(32)
+
+
 @kernel
 def _mark(groups: Bytes, delimiter: Any, marks: Any) -> int:
     """Find the marks and count them, with one bit of a word for each byte of a group of 64."""
@@ -75,12 +87,9 @@ def _mark(groups: Bytes, delimiter: Any, marks: Any) -> int:
     count, quoted, after_end = word(1), word(0), word(1)
     gap = np.uint8(_TAB) if delimiter == _SPACE else delimiter
     for group in range(len(groups)):
-        lines = parts = quotes = word(0)
-        for at in range(64):
-            char = groups[group, at]
-            lines |= word((char == _NEWLINE) | (char == _RETURN)) << word(at)
-            parts |= word((char == delimiter) | (char == gap)) << word(at)
-            quotes |= word(char == _QUOTE) << word(at)
+        lines = _places(groups, group, _NEWLINE, _RETURN)
+        parts = _places(groups, group, delimiter, gap)
+        quotes = _places(groups, group, _QUOTE, _QUOTE)
         # A byte is quoted if the number of quotes up to it is odd.
         quoted = quotes ^ (quoted >> word(63))
         for step in range(6):

@@ -33,11 +33,8 @@ def read_delimited(text: Text, reading: Reading) -> Table:
     if delimiter == " " and "#" in text:
         text = Text.of(re.sub(r'[ \t]# [^"\n]*$', "", str(text), flags=re.MULTILINE))
     text = _without_titles(text, delimiter, reading)
-    if (
-        text.is_large
-        and reading.header is not False
-        and (header := _header_over_ids(text, delimiter))
-    ):
+    may_be_list = reading.layout != "matrix" and reading.header is not False
+    if text.is_large and may_be_list and (header := _header_over_ids(text, delimiter)):
         # Without their headings, columns of ids are read as integers at once.
         columns = split(text.below(1), delimiter)
         if len(columns) == len(header) and all(column.type == "int32" for column in columns[:2]):

@@ -53,7 +53,8 @@ def _node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
     ids = plain_ids(cells)
     if ids is not None and ids.min() >= 1 and ids.max() <= n:
-        return ids - 1
+        ids -= 1
+        return ids
     values, _ = numbers(cells, reading)
     if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
         raise ValueError(
