@@ -15,7 +15,7 @@ from gpunet.readers.records import Edges, count_entries, pair
 from gpunet.readers.sizes import check_size
 
 
-def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
+def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool]:
     """The matrix of an edge list, and whether it is still directed."""
     check_size(len(edges.weights), "stored numbers")
     if reading.unweighted:
@@ -26,10 +26,7 @@ def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
     loops = edges.sources == edges.targets
     if count := np.count_nonzero(loops):
         reading.ignored.append(counted(int(count), "self-loop"))
-    if (
-        not np.isfinite(edges.weights).all()
-        and (gaps := ~(np.isfinite(edges.weights) | loops)).any()
-    ):
+    if (gaps := ~(np.isfinite(edges.weights) | loops)).any():
         example = pair(edges.nodes, edges.sources[gaps][0], edges.targets[gaps][0])
         filled = np.where(gaps, filling(edges.weights[gaps], example, reading), edges.weights)
         edges = replace(edges, weights=filled)

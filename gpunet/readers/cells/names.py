@@ -31,7 +31,11 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
     if top is not None and top < 8 * rows + 1000:
         # Small numbers index a table themselves, so that none is hashed.
         used = np.zeros(top + 1, bool)
-        _for_parts(ids, lambda part: used.__setitem__(part.astype(np.intp), True))
+
+        def use(part: NDArray[np.int32]) -> None:
+            used[part.astype(np.intp)] = True
+
+        _for_parts(ids, use)
         if used.all():
             return ids, Numbers(np.arange(top + 1))
         codes, names = used.cumsum(dtype=np.int32) - 1, Numbers(np.flatnonzero(used))
@@ -77,14 +81,10 @@ def _only_digits(strings: Any) -> Any:
     """Refuse what Arrow would read as an integer, and is a name of its own: 007, 0x7 and -0."""
     starts, chars = buffers(strings)
     lengths = np.diff(starts)
-    are_digits = (
-        lengths.min() > 0
-        and lengths.max() < 10
-        and chars.min() >= ord("0")
-        and chars.max() <= ord("9")
-    )
-    if not are_digits or ((chars.take(starts[:-1]) == ord("0")) & (lengths > 1)).any():
-        raise ValueError("not a plain integer")
+    if lengths.min() == 0 or lengths.max() > 9 or chars.min() < ord("0") or chars.max() > ord("9"):
+        raise ValueError("not up to nine digits")
+    if ((chars.take(starts[:-1]) == ord("0")) & (lengths > 1)).any():
+        raise ValueError("a leading zero")
     return strings
 
 

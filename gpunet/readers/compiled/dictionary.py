@@ -26,31 +26,19 @@ def encode(cells: Cells) -> tuple[Any, Any] | None:
     hashes, indices = np.empty(len(cells), word), np.empty(len(cells), np.int32)
     in_parts(lambda part: _hash(*_as_words(cells[part]), hashes[part]), len(cells))
 
-    firsts = np.empty(len(cells), np.int32)
-    done = count = 0
-    bits = 16
-    while done < len(cells):
-        bits += 3
-        slots = np.zeros(1 << bits, np.int32)
-        known = np.empty(len(slots) // 2, word)
-        known[1 : count + 1] = hashes[firsts[:count]]
-        done, count = _number(hashes, done, count, word(64 - bits), slots, known, firsts, indices)
+    firsts = _numbered(hashes, indices)
 
     def first_in(part: slice) -> Any:
-        first, last = np.searchsorted(firsts[:count], np.array([part.start, part.stop], np.int32))
-        return cells[part].take(from_integers(firsts[first:last] - np.int32(part.start)))
+        low, high = np.searchsorted(firsts, np.array([part.start, part.stop], np.int32))
+        return one_array(cells[part]).take(from_integers(firsts[low:high] - np.int32(part.start)))
 
-    distinct = one_array(
-        pa.chunked_array(c for p in in_parts(first_in, len(cells)) for c in p.chunks)
-    )
+    distinct = pa.concat_arrays(in_parts(first_in, len(cells)))
     dictionary = _as_words(pa.chunked_array([distinct]))
-    same = in_parts(
-        lambda part: _same(
-            *_as_words(cells[part]), indices[part], indices[part].copy(), *dictionary
-        ),
-        len(cells),
-    )
-    return (indices, distinct) if all(same) else None
+
+    def is_right(part: slice) -> bool:
+        return _same(*_as_words(cells[part]), indices[part], indices[part].copy(), *dictionary)
+
+    return (indices, distinct) if all(in_parts(is_right, len(cells))) else None
 
 
 def sorting_order(strings: Any) -> Any:
@@ -70,6 +58,18 @@ def sorting_order(strings: Any) -> Any:
             np.from_dlpack(pc.array_sort_indices(strings.take(from_integers(among))))
         ]
     return order
+
+
+def _numbered(hashes: Any, indices: Any) -> Any:
+    """Fill `indices` with the number of each hash, and return where each number first appears."""
+    firsts = np.empty(len(hashes), np.int32)
+    done, count, bits = 0, 0, 19
+    while done < len(hashes):  # Each round has a larger table than the one that filled up.
+        slots, known = np.zeros(1 << bits, np.int32), np.empty(1 << (bits - 1), word)
+        known[1 : count + 1] = hashes[firsts[:count]]
+        done, count = _number(hashes, done, count, word(64 - bits), slots, known, firsts, indices)
+        bits += 3
+    return firsts[:count]
 
 
 def _as_words(cells: Cells) -> tuple[Any, Any]:
@@ -131,7 +131,7 @@ def _number(
 def _same(
     starts: Any, words: Any, indices: Any, theirs: Any, their_starts: Any, their_words: Any
 ) -> bool:
-    """Whether each string equals the one that its index points to."""
+    """Whether each string equals the one that its index points to. `theirs` is room to work."""
     # Two loops, so that neither waits for one read from memory before it can ask for the next.
     for cell in range(len(indices)):
         theirs[cell] = their_starts[word(indices[cell])]
