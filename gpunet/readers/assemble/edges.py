@@ -15,7 +15,7 @@ from gpunet.readers.records import Edges, count_entries, pair
 from gpunet.readers.sizes import check_size
 
 
-def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool]:
+def from_edges(edges: Edges, reading: Reading) -> tuple[Any, bool | None]:
     """The matrix of an edge list, and whether it is still directed."""
     check_size(len(edges.weights), "stored numbers")
     if reading.unweighted:
