@@ -1,6 +1,7 @@
 """Fixtures that run a test on every backend, and find the real network files."""
 
 import os
+import sys
 from pathlib import Path
 
 import array_api_strict
@@ -21,6 +22,14 @@ def pytest_addoption(parser):
         default="numpy,strict",
         help="the backends to test, separated by commas; one that cannot run is an error",
     )
+    parser.addoption(
+        "--emulate-gpu", action="store_true", help="run the cupy backend on the CPU; needs g++"
+    )
+
+
+def pytest_configure(config):
+    if config.option.emulate_gpu:
+        sys.path.insert(0, str(Path(__file__).with_name("emulator")))
 
 
 def pytest_generate_tests(metafunc):

@@ -31,7 +31,7 @@ __device__ __forceinline__ uint4 cell_row(const Source& source, const Reader& re
   float y[8];
   source.eight(reader, i, j, y);
   if (i - j < 8) {
-    asm volatile("");  // keeps this a branch, which most warps skip
+    keep_branch();  // most warps skip this
 #pragma unroll
     for (int c = 0; c < 8; ++c) y[c] = c < i - j ? y[c] : 0;
   }
@@ -53,21 +53,15 @@ struct Near {
   __device__ explicit Near(const char* blocks) {
     straight = __cvta_generic_to_shared(blocks) + 16 * lane();
     crossed = straight + (lane() / 8 == 1 ? CELL_BYTES : lane() / 8 == 2 ? -CELL_BYTES : 0);
-    asm("" : "+r"(straight), "+r"(crossed));  // or the compiler works them out again at each use
+    keep_in_registers(straight, crossed);
   }
 
   template <int FORM>
   __device__ __forceinline__ Tile tile(int block, int place) const {
     const unsigned first = FORM == TRANSPOSED || FORM == RIGHT ? crossed : straight;
-    const unsigned at = first + block * BLOCK_BYTES + place * TILE_BYTES;
-    unsigned a, b, c, d;
-    if (FORM & TRANSPOSED)
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at));
-    else
-      asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
-                   : "=r"(a), "=r"(b), "=r"(c), "=r"(d) : "r"(at));
-    return FORM & RIGHT ? Tile{a, c, b, d} : Tile{a, b, c, d};
+    const uint4 c =
+        load_cells<bool(FORM & TRANSPOSED)>(first + block * BLOCK_BYTES + place * TILE_BYTES);
+    return FORM & RIGHT ? Tile{c.x, c.z, c.y, c.w} : Tile{c.x, c.y, c.z, c.w};
   }
 };
 
@@ -83,9 +77,7 @@ struct Far {
 #pragma unroll
     for (int q = 0; q < 4; ++q) {
       const unsigned cell = __ldg((const unsigned*)(at + q * CELL_BYTES));
-      if (FORM & TRANSPOSED)
-        asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;"
-            : "=r"(t.cell[q / 2 + q % 2 * 2]) : "r"(cell));
+      if (FORM & TRANSPOSED) t.cell[q / 2 + q % 2 * 2] = transposed_cell(cell);
       else t.cell[q] = cell;
     }
     return t;
@@ -121,23 +113,6 @@ __device__ __forceinline__ Block load_symmetric(const Memory& memory, int I, int
   return load_symmetric<FORM>(memory, triangular(max(I, K), min(I, K)), I, K);
 }
 
-// c (16 x 8) += a (16 x 16) * b (16 x 8).
-__device__ __forceinline__ void mma(float* c, const Tile& a, unsigned b0, unsigned b1) {
-#if __CUDA_ARCH__ >= 800 && !OLDEST_GPU
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32"
-      " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-      : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-      : "r"(a.cell[0]), "r"(a.cell[1]), "r"(a.cell[2]), "r"(a.cell[3]), "r"(b0), "r"(b1));
-#else
-#pragma unroll
-  for (int h = 0; h < 2; ++h)
-    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
-        " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
-        : "+f"(c[0]), "+f"(c[1]), "+f"(c[2]), "+f"(c[3])
-        : "r"(a.cell[2 * h]), "r"(a.cell[2 * h + 1]), "r"(h ? b1 : b0));
-#endif
-}
-
 // A block of float32 results. Entries 2q and 2q + 1 of a tile lie where cell q's two weights do.
 struct Product {
   float tile[2][2][8] = {};
@@ -152,7 +127,7 @@ struct Product {
       float *total = tile[row][column] + 4 * half, fresh[4] = {};
 #pragma unroll
       for (int k = 0; k < 2; ++k)
-        mma(CAREFUL ? fresh : total, a.tile[row][k], b.tile[column][k].cell[half],
+        mma(CAREFUL ? fresh : total, a.tile[row][k].cell, b.tile[column][k].cell[half],
             b.tile[column][k].cell[half + 2]);
 #pragma unroll
       for (int e = 0; e < 4; ++e)
@@ -168,7 +143,8 @@ struct RowProduct {
 
   __device__ __forceinline__ void add(const Block& a, uint4 v) {
 #pragma unroll
-    for (int h = 0; h < 2; ++h) mma(c[h][0], a.tile[h][0], v.x, v.y), mma(c[h][1], a.tile[h][1], v.z, v.w);
+    for (int h = 0; h < 2; ++h)
+      mma(c[h][0], a.tile[h][0].cell, v.x, v.y), mma(c[h][1], a.tile[h][1].cell, v.z, v.w);
   }
 
   // The four lanes of a row hold the same four results, so each takes one.

@@ -6,6 +6,7 @@
 //   eight(reader, i, j, out)         pairs (i, j) to (i, j + 7), for j < i a multiple of 8.
 // lookups.py describes the tables, and cuda/sources.py fills in these structs.
 #include "philox.cuh"
+#include "ptx.cuh"
 
 #if EXACT
 typedef double Value;
@@ -43,9 +44,8 @@ struct Dyadic {
 
   __device__ __forceinline__ void operator()(const char* staged, const unsigned (&words)[4],
                                              unsigned differ, Value* out) const {
-    unsigned signs;  // each word's sign bit, spread over a byte
-    asm("prmt.b32 %0, %1, %2, 0xDC98;" : "=r"(signs)
-        : "r"(__byte_perm(words[0], words[1], 0x73)), "r"(__byte_perm(words[2], words[3], 0x73)));
+    const unsigned signs =  // a byte for each word
+        spread_signs(__byte_perm(words[0], words[1], 0x73), __byte_perm(words[2], words[3], 0x73));
     const unsigned quarters = (differ & 0x40404040u) | (signs & 0x20202020u);
     const unsigned copy = (threadIdx.x & last_copy) * 16;
 #pragma unroll

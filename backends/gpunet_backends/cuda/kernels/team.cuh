@@ -1,4 +1,5 @@
 // A team is the warps of a thread block that share one replicate: threadIdx.y numbers the teams.
+#include "ptx.cuh"
 
 constexpr unsigned ALL_LANES = 0xFFFFFFFFu;
 
@@ -8,7 +9,7 @@ __device__ __forceinline__ int warps() { return blockDim.x / 32; }
 
 __device__ __forceinline__ void team_sync() {
   if (warps() == 1) __syncwarp();
-  else asm volatile("bar.sync %0, %1;" ::"r"(threadIdx.y + 1), "r"(blockDim.x) : "memory");
+  else named_barrier(threadIdx.y + 1, blockDim.x);
 }
 
 template <class T>

@@ -17,24 +17,6 @@ extern "C" __global__ void tiled_strengths(const char* blocks, int count, int ro
     find_strengths(replicate_blocks(blocks, r, rows), rows, item % rows, strengths + r * 32 * rows);
 }
 
-// Starts to copy 16 bytes into shared memory, or to write zeros there.
-__device__ __forceinline__ void start_copy(char* to, const char* from, bool exists) {
-#if __CUDA_ARCH__ >= 800 && !OLDEST_GPU
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(
-                   (unsigned)__cvta_generic_to_shared(to)), "l"(from), "r"(exists ? 16 : 0));
-#else
-  *(uint4*)to = exists ? __ldg((const uint4*)from) : uint4{};
-#endif
-}
-
-// Closes the copies just started, and waits for all but the newest STAGES - 2 such groups.
-__device__ __forceinline__ void close_copies(bool wait) {
-#if __CUDA_ARCH__ >= 800 && !OLDEST_GPU
-  asm volatile("cp.async.commit_group;");
-  if (wait) asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
-#endif
-}
-
 // Block (I, K) of the matrix that is multiplied, from the slot that it was fetched to.
 template <int FORM>
 __device__ __forceinline__ Block staged(const Near& near, int slot, int I, int K) {
@@ -73,7 +55,8 @@ extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_product
 
   const int down = warp() / 2 * 2, across = warp() % 2 * 2, I = top + down, J = left + across;
   Product products[2][2];
-  for (int K = 0; K < STAGES - 1; ++K) fetch(K, K), close_copies(K == STAGES - 2);
+  for (int K = 0; K < STAGES - 1; ++K) fetch(K, K), group_copies();
+  wait_for_copies<STAGES - 2>();
   const Near near(stages);
   for (int K = 0, stage = 0, spare = STAGES - 1; K < steps; ++K) {
     __syncthreads();
@@ -88,7 +71,7 @@ extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_product
         products[i][0].add<SQUARES>(a, b[0]), products[i][1].add<SQUARES>(a, b[1]);
       }
     }
-    close_copies(true);
+    group_copies(), wait_for_copies<STAGES - 2>();
     spare = stage, stage = stage + 1 < STAGES ? stage + 1 : 0;
   }
 
