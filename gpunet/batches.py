@@ -15,10 +15,12 @@ def run_in_batches(
     *,
     unit: str,
     worth_sharing: int = 1,
+    shared: bool = True,
 ) -> None:
     """Call `work` on slices of ``range(total)``, at most `batch` long, on the backend's workers.
 
-    Short work is shared among them too, but not in slices under `worth_sharing`.
+    Short work is shared among them too, but not in slices under `worth_sharing`. Unless
+    `shared`, all runs on the calling thread.
 
     A slice that runs out of memory is done again in halves, and later ones stay that short. So
     `work` must be safe to repeat. If a single item does not fit, its MemoryError is raised.
@@ -39,7 +41,14 @@ def run_in_batches(
                 fits = min(fits, length // 2)
         return stop - start
 
+    if 0 < total <= batch:  # a bar would have nothing to show
+        run(0)
+        return
     with tqdm(
         total=total, unit=f" {unit}", unit_scale=True, delay=1, leave=False, disable=None
     ) as progress:
-        backend.for_each(run, range(0, total, batch), progress.update)
+        if shared:
+            backend.for_each(run, range(0, total, batch), progress.update)
+        else:
+            for start in range(0, total, batch):
+                progress.update(run(start))

@@ -12,17 +12,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpunet.matrices import pairs_of
 from gpunet.plans import Plan
-from gpunet.statistics.base import (
-    BYTES_PER_ENTRY,
-    Statistic,
-    WeightStatistic,
-    finite_features,
-    of_features,
-)
+from gpunet.statistics.base import BYTES_PER_ENTRY, Statistic, WeightStatistic
 from gpunet.statistics.features import Feature
-from gpunet_backends import Array, Backend
+from gpunet.statistics.groups import exact_values, grouped
+from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.memory import in_parts, require_memory
 from gpunet_backends.portable.sources import MAX_NODES, Source
 
@@ -42,8 +36,8 @@ class Ensemble:
     """Random networks on n nodes, by their replicate numbers."""
 
     n: int
-    networks: Callable[[Backend, Array], Array]
-    """The replicates' weights: (replicates, n, n) float64."""
+    pairs: Callable[[Backend, Array], Array]
+    """The replicates' weights: (replicates, pairs) float64."""
     standardised: Callable[[Feature, type], Standardised | None]
     """The same replicates' feature for the fused path, if it survives rounding to this dtype."""
 
@@ -64,7 +58,11 @@ class Ensemble:
             bytes=400 * len(statistics),
             bind=partial(self._bind, statistics, fused),
             calls_user_code=user_code,
-            careful={c: self.plan([t], "float64") for c, t in enumerate(statistics) if t in fused},
+            careful={
+                c: partial(self.plan, [t], "float64")
+                for c, t in enumerate(statistics)
+                if t in fused
+            },
         )
 
     def _bind(
@@ -80,8 +78,12 @@ class Ensemble:
         def evaluate(replicates: Array) -> Array:
             columns = [c for g, s in groups for c in self._fast(g, s, backend, replicates)]
             if rest:
-                columns += backend.xp.unstack(self._exact(rest, backend, replicates), axis=1)
-            return backend.xp.stack([columns[order.index(t)] for t in statistics], axis=1)
+                exact = backend.xp.unstack(self._exact(rest, backend, replicates), axis=1)
+                columns = [*map(backend.asarray, columns), *exact]
+            if len(columns) == len(statistics) == 1:
+                return columns[0][:, None]
+            xp = backend_of(columns[0]).xp
+            return xp.stack([columns[order.index(t)] for t in statistics], axis=1)
 
         return evaluate
 
@@ -92,9 +94,9 @@ class Ensemble:
         backend: Backend,
         replicates: Array,
     ) -> list[Array]:
-        xp, columns = backend.xp, []
         with np.errstate(all="ignore"):
             found = group[0].fast(group, backend, feature.source, replicates)
+        xp, columns = backend_of(found[0][0]).xp, []
         for statistic, (values, errors) in zip(group, found, strict=True):
             allowed = _SHARE_OF_TOLERANCE * statistic.fast_tolerance
             errors = errors + feature.drift * statistic.sensitivity(feature.signal, self.n)
@@ -104,7 +106,7 @@ class Ensemble:
 
     def _exact(self, statistics: Sequence[Statistic], backend: Backend, replicates: Array) -> Array:
         def evaluate(part: Array) -> Array:
-            return simulated_values(statistics, backend, self.networks(backend, part))
+            return exact_values(statistics, backend, self.pairs(backend, part))
 
         needs = [group[0].bytes(group, self.n) for group in grouped(statistics)]
         each = max(needs, default=BYTES_PER_ENTRY * self.n**2)
@@ -123,38 +125,3 @@ class Ensemble:
     @cached_property
     def _granted(self) -> dict[Backend, int]:
         return {}
-
-
-def grouped(statistics: Sequence[Statistic]) -> list[list[WeightStatistic]]:
-    """The built-in statistics, in groups of one class and feature."""
-    groups: dict[tuple[type, Feature], list[WeightStatistic]] = {}
-    for t in statistics:
-        if isinstance(t, WeightStatistic):
-            groups.setdefault((type(t), t.feature), []).append(t)
-    return list(groups.values())
-
-
-def simulated_values(statistics: Sequence[Statistic], backend: Backend, a: Array) -> Array:
-    """Statistics of valid networks, in float64: (batch, n, n) -> (batch, statistics)."""
-    xp, groups = backend.xp, grouped(statistics)
-    found: dict[int, Array] = {}
-    pairs = pairs_of(backend, a) if groups else None
-    for group in groups:
-        values = of_features(group, backend, finite_features(group[0].feature, backend, pairs))
-        found |= dict(zip(map(id, group), xp.unstack(values, axis=1), strict=True))
-    for t in statistics:
-        if id(t) not in found:
-            found[id(t)] = _call(t, backend, xp.asarray(a, copy=len(statistics) > 1 or None))
-    return xp.stack([found[id(t)] for t in statistics], axis=1)
-
-
-def _call(statistic: Statistic, backend: Backend, a: Array) -> Array:
-    simulated = getattr(statistic, "simulated", None)  # spares the checks of observed data
-    values = backend.xp.asarray(simulated(backend, a) if simulated else statistic(a))
-    if tuple(values.shape) != (a.shape[0],):
-        raise ValueError(
-            f"the statistic {statistic!r} turned shape {tuple(a.shape)} into "
-            f"{tuple(values.shape)}: it must give one number for each network of a stack. "
-            'Wrap a function of one matrix in np.vectorize(f, signature="(n,n)->()")'
-        )
-    return backend.xp.astype(values, backend.xp.float64)

@@ -1,15 +1,14 @@
-"""Between adjacency matrices and their vectors of pairs, with the checks that observed data needs.
+"""From adjacency matrices to their vectors of pairs, with the checks that observed data needs.
 
 A vector of pairs lists the strict lower triangle row by row. The diagonal is never read.
 """
 
-import functools
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gpunet_backends import Array, Backend, backend_of
+from gpunet_backends.portable.dense import fold
 
 _LEAST_ROUNDING = 1e-10  # float64 matrices that come out of a solver are this far from symmetric
 
@@ -27,13 +26,23 @@ def node_count(a: Array) -> int:
 def checked_pairs(a: Array) -> Array:
     """The pairs of finite, symmetric matrices, in float64: (..., n, n) -> (..., pairs)."""
     backend = backend_of(a)
-    xp, n = backend.xp, node_count(a)
+    xp, n, batch = backend.xp, node_count(a), tuple(a.shape[:-2])
     if n < 2:
         raise ValueError(f"the network has {n} node{'s' * (n != 1)}, and so no pairs: give more")
     rounding = rounding_of(backend, a)
-    lower, upper = (
-        xp.astype(pairs_of(backend, side), xp.float64) for side in (a, xp.matrix_transpose(a))
-    )
+    stack = xp.reshape(xp.astype(a, xp.float64, copy=False), (math.prod(batch), n, n))
+    lower, survey = fold(backend, stack)
+    shape = (*batch, lower.shape[1])
+    differ, negated_least, greatest = backend.to_host(survey).max(axis=1, initial=0).tolist()
+    if not differ and max(negated_least, greatest) < math.inf:
+        return xp.reshape(lower, shape)
+    upper = fold(backend, stack.mT)[0]
+    return _averaged(backend, xp.reshape(lower, shape), xp.reshape(upper, shape), rounding)
+
+
+def _averaged(backend: Backend, lower: Array, upper: Array, rounding: float) -> Array:
+    """The mean of two triangles' pairs, if they are finite and differ only by `rounding`."""
+    xp = backend.xp
     for side, order in ((lower, 1), (upper, -1)):
         if (place := first_true(backend, ~xp.isfinite(side))) is not None:
             raise not_finite(_entry(place, order), float(side[place]))
@@ -46,6 +55,8 @@ def checked_pairs(a: Array) -> Array:
 def rounding_of(backend: Backend, a: Array) -> float:
     """The asymmetry, relative to the largest weight, that rounding in `a`'s dtype explains."""
     xp = backend.xp
+    if a.dtype == xp.float64:
+        return _LEAST_ROUNDING
     if xp.isdtype(a.dtype, "real floating"):
         return max(4 * float(xp.finfo(a.dtype).eps), _LEAST_ROUNDING)
     if xp.isdtype(a.dtype, ("integral", "bool")):
@@ -79,38 +90,9 @@ def first_true(backend: Backend, mask: Array) -> tuple[int, ...] | None:
     return tuple(int(index) for index in np.unravel_index(place, mask.shape))
 
 
-def pairs_of(backend: Backend, a: Array) -> Array:
-    """The strict lower triangle, unchecked: (..., n, n) -> (..., pairs)."""
-    n = a.shape[-1]
-    flat = backend.xp.reshape(a, (*a.shape[:-2], n * n))
-    return backend.xp.take(flat, backend.asarray(_places(n)[0]), axis=-1)
-
-
-def matrices_of(backend: Backend, pairs: Array) -> Array:
-    """Symmetric matrices with a zero diagonal: (..., pairs) -> (..., n, n)."""
-    xp, n = backend.xp, nodes_for(pairs.shape[-1])
-    padded = xp.concat([xp.zeros_like(pairs[..., :1]), pairs], axis=-1)
-    flat = xp.take(padded, backend.asarray(_places(n)[1]), axis=-1)
-    return xp.reshape(flat, (*pairs.shape[:-1], n, n))
-
-
 def unwrapped(values: Array) -> Array:
     """The array, or the scalar that its library has for an array of no dimensions."""
     return values[()] if values.ndim == 0 else values
-
-
-def nodes_for(pairs: int) -> int:
-    """The n that has this many pairs."""
-    return math.isqrt(2 * pairs) + 1
-
-
-@functools.lru_cache(maxsize=2)
-def _places(n: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """Each pair's place in the flat matrix, and each entry's place among the pairs, from 1."""
-    below = np.tri(n, k=-1, dtype=bool)
-    numbers = np.zeros((n, n), np.intp)
-    numbers[below] = np.arange(1, n * (n - 1) // 2 + 1)
-    return np.flatnonzero(below), (numbers + numbers.T).ravel()
 
 
 def _entry(place: tuple[int, ...], order: int) -> tuple[int, ...]:

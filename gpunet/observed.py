@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gpunet.ensembles import simulated_values
-from gpunet.matrices import checked_pairs, matrices_of, node_count
+from gpunet.aliases import Floats
+from gpunet.matrices import checked_pairs, node_count
 from gpunet.models.shuffles import shuffles_of
 from gpunet.plans import Plan
+from gpunet.readers import as_weights
 from gpunet.sparse import is_sparse
 from gpunet.sparse.network import SparseNetwork, sparse_or_dense
-from gpunet.statistics.base import BYTES_PER_ENTRY, WeightStatistic, observed_features
-from gpunet.statistics.features import Feature
+from gpunet.statistics.base import BYTES_PER_ENTRY, WeightStatistic
+from gpunet.statistics.features import WEIGHTS, Feature, observed_features
+from gpunet.statistics.groups import exact_values
+from gpunet.statistics.pair_values import DenseValues
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.memory import require_memory
+from gpunet_backends.portable.dense import unfold
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +29,19 @@ class DenseNetwork:
     pairs: Array
     home: Backend
 
-    def values(self, statistics: Sequence[Callable[..., Any]]) -> NDArray[np.float64]:
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """The least weight and the greatest."""
+        return float(self.home.xp.min(self.pairs)), float(self.home.xp.max(self.pairs))
+
+    def values(self, statistics: Sequence[Callable[..., Any]]) -> Floats:
         """The statistics of the network itself."""
-        built_in = [t for t in statistics if isinstance(t, WeightStatistic)]
-        for t in built_in:
-            t.check_size(self.n)
-        for feature in dict.fromkeys([Feature(), *(t.feature for t in built_in)]):
-            observed_features(feature, self.home, self.pairs)
-        stack = matrices_of(self.home, self.pairs[None, :])
-        return self.home.to_host(simulated_values(statistics, self.home, stack)[0, :])
+        for t in statistics:
+            if isinstance(t, WeightStatistic):
+                t.check_size(self.n)
+        observed_features(WEIGHTS, self.home, self.pairs)
+        found = exact_values(statistics, self.home, self.pairs[None, :], _observed_row)
+        return self.home.to_host(found[0, :])
 
     def shuffles(self, statistics: Sequence[Callable[..., Any]], seed: int, precision: str) -> Plan:
         """The statistics of the network, as replicate 0, and of its shuffles."""
@@ -49,20 +55,27 @@ class DenseNetwork:
 
     def has_three_values(self) -> bool:
         """Whether the pairs take more than two different weights."""
-        xp = self.home.xp
-        return bool(xp.any((self.pairs > xp.min(self.pairs)) & (self.pairs < xp.max(self.pairs))))
+        lowest, highest = self.extremes
+        return bool(self.home.xp.any((self.pairs > lowest) & (self.pairs < highest)))
 
     def feature_matrix(self, feature: Feature) -> Any:
         """A symmetric host matrix of the weights, or of another feature up to origin and unit."""
         features = observed_features(feature, self.home, self.pairs)
-        return self.home.to_host(matrices_of(self.home, features))
+        return self.home.to_host(unfold(self.home, features[None, :])[0, ...])
+
+    def pair_values(self) -> DenseValues:
+        """The weights, for the fit of node strengths."""
+        return DenseValues.of(self.home, self.pairs[None, :])
 
 
 Observed: TypeAlias = DenseNetwork | SparseNetwork
 
 
-def observe(a: Any) -> Observed:
-    """Check one network's weights, dense or sparse."""
+def observe(network: Any) -> Observed:
+    """Check one network, dense or sparse, unless that is done."""
+    if isinstance(network, Observed):
+        return network
+    a = as_weights(network)
     if is_sparse(a) and isinstance(a := sparse_or_dense(a), SparseNetwork):
         return a
     n, home = node_count(a), backend_of(a)
@@ -73,3 +86,7 @@ def observe(a: Any) -> Observed:
     job, cure = f"a test on {n:,} nodes", "pass a sparse matrix, or fewer nodes"
     require_memory(home, 2 * BYTES_PER_ENTRY * n * n, job, cure)
     return DenseNetwork(n, checked_pairs(a), home)
+
+
+def _observed_row(feature: Feature, backend: Backend, stack: Array) -> Array:
+    return observed_features(feature, backend, stack[0, :])[None, :]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpunet.batches import run_in_batches
 from gpunet_backends import Array, Backend, choose_backend, get_backend
-from gpunet_backends.memory import require_memory
+from gpunet_backends.memory import batch_size, require_memory
 
 # Long enough to hide the cost of starting a batch, short enough for Ctrl-C to feel immediate.
 _SECONDS_PER_BATCH = 0.03
@@ -44,11 +44,14 @@ class Plan:
     bytes: int
     """The device memory that one more replicate in a batch takes."""
     bind: Callable[[Backend], Callable[[Array], Array]]
-    """For a backend, the function from uint64 replicate numbers to (replicates, statistics)."""
+    """For a backend, the function from uint64 replicate numbers to (replicates, statistics).
+
+    That is the backend's array or NumPy's.
+    """
     calls_user_code: bool = False
     """Users' functions may know only NumPy, so ``"auto"`` keeps them off the GPU."""
-    careful: Mapping[int, "Plan"] = field(default_factory=dict)
-    """For a column in which NaN marks a value to compute again, the plan that does so."""
+    careful: Mapping[int, Callable[[], "Plan"]] = field(default_factory=dict)
+    """For a column in which NaN marks a value to compute again, what plans that."""
 
     def backend(self, choice: str | Backend | None, replicates: int) -> Backend:
         """The backend for this many replicates."""
@@ -63,18 +66,17 @@ class Plan:
         values = np.empty((len(replicates), columns))
 
         def numbers(part: slice) -> Array:
-            xp, length = backend.xp, part.stop - part.start
-            return (
-                xp.arange(length, dtype=xp.uint64, device=backend.device) + replicates[part.start]
-            )
+            xp, first = backend.xp, replicates[part.start]
+            found = xp.arange(part.stop - part.start, dtype=xp.uint64, device=backend.device)
+            return found + first if first else found
 
         # All at the end, since a few in each batch would cost a GPU more than the batch itself.
         marked = self._fill(backend, numbers, values)
-        for column, plan in self.careful.items():
-            if (rows := marked[np.isnan(values[marked, column])]).size:
-                values[rows, column] = plan._run_some(
-                    backend, rows.astype(np.uint64) + replicates.start
-                )
+        for column, plan in self.careful.items() if marked else ():
+            rows = np.concatenate([part[np.isnan(values[part, column])] for part in marked])
+            if rows.size:
+                some = rows.astype(np.uint64) + replicates.start
+                values[rows, column] = plan()._run_some(backend, some)
         return values
 
     def _run_some(self, backend: Backend, replicates: NDArray[np.uint64]) -> NDArray[Any]:
@@ -84,21 +86,23 @@ class Plan:
 
     def _fill(
         self, backend: Backend, numbers: Callable[[slice], Array], values: NDArray[Any]
-    ) -> NDArray[np.intp]:
-        """Compute every row of `values`, and return those that are marked to compute again."""
-        evaluate, marked = self.bind(backend), [np.empty(0, np.intp)]
+    ) -> list[NDArray[np.intp]]:
+        """Compute every row of `values`, and list those that are marked to compute again."""
+        evaluate, marked = self.bind(backend), []
 
         def fill(part: slice) -> None:
             with backend.turn():
                 found = evaluate(numbers(part))
-            backend.copy_to_host(found, values[part])
-            if self.careful:
-                places = np.flatnonzero(np.isnan(values[part]))
-                marked.append(part.start + places // values.shape[1])
+            if isinstance(found, np.ndarray):
+                values[part] = found
+            else:
+                backend.copy_to_host(found, values[part])
+            if self.careful and (doubtful := np.isnan(values[part])).any():
+                marked.append(part.start + np.flatnonzero(doubtful.any(axis=1)))
 
         by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
-        batch = min(by_time, backend.batch_bytes() // self.bytes)
+        batch = min(by_time, batch_size(backend, len(values), self.bytes))
         run_in_batches(
             backend, fill, len(values), batch, unit="replicates", worth_sharing=by_time // 16
         )
-        return np.unique(np.concatenate(marked))
+        return marked

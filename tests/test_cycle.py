@@ -11,6 +11,7 @@ import gpunet as gn
 from gpunet.statistics.centring import centred_cycles
 from gpunet_backends.conformance import REFERENCE
 from gpunet_backends.portable.cycles import fused_sums
+from gpunet_backends.portable.dense import unfold
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.sources import Shuffled, weights
 
@@ -45,10 +46,10 @@ def test_centring_raw_sums_equals_brute_force(n, k, seed):
         n, np.random.default_rng(seed).normal(0.5, size=math.comb(n, 2)), Stream(0, 0)
     )
     first = np.zeros(1, np.uint64)
-    total, variance, _ = centred_cycles(REFERENCE, fused_sums(REFERENCE, source, first, True), n, k)
-    centred = weights(REFERENCE, source, first)[0] - source.values.mean()
-    assert total[0] == pytest.approx(brute_sum(centred, k), abs=1e-10)
-    assert variance[0] == pytest.approx(source.values.var())
+    found = fused_sums(REFERENCE, source, first, True)
+    [(value, _)] = centred_cycles(REFERENCE, found, n, [k])
+    a = unfold(REFERENCE, weights(REFERENCE, source, first))[0]
+    assert value[0] == pytest.approx(brute_statistic(a, k, lambda x: x), abs=1e-10)
 
 
 @pytest.mark.parametrize("k", [3, 4])

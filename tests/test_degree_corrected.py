@@ -216,7 +216,7 @@ def test_it_declines_and_says_why(form, a, reason):
 
 
 def test_a_stack_has_no_single_verdict():
-    with pytest.raises(ValueError, match="give one"):
+    with pytest.raises(ValueError, match="one .* at a time"):
         degree_corrected_test(np.stack([network()] * 2))
 
 
@@ -256,7 +256,12 @@ def test_real_networks_get_an_answer(networks, name):
 def test_degenerate_replicates_are_zero(backend):
     star = matrix(nx.star_graph(9))
     a = np.stack([0 * star, 1 - np.eye(10), star, symmetric(np.diag([2.0], 9))])
-    assert backend.to_host(statistic.simulated(backend, backend.asarray(a))).tolist() == [0] * 4
+    assert (
+        backend.to_host(
+            statistic.of_pairs(backend, backend.asarray(a[:, *np.tril_indices(a.shape[1], -1)]))
+        ).tolist()
+        == [0] * 4
+    )
     assert statistic(backend.asarray(a[:0])).shape == (0,)
 
 

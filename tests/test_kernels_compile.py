@@ -23,16 +23,21 @@ def test_every_kernel_in_the_sources_is_listed():
     assert written == {(kernel.file, kernel.function) for kernel in KERNELS}
 
 
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_90"])
-@pytest.mark.parametrize(
-    "kernel", KERNELS, ids=lambda k: "-".join([k.function, *(f"{m}={v}" for m, v in k.macros)])
-)
-def test_kernel_compiles(kernel, architecture):
+VARIANTS = {  # one compilation covers all the kernels of a file
+    "-".join([k.file, *(f"{m}={v}" for m, v in k.macros), f"sm_{capability}"]): (k, capability)
+    for k in KERNELS
+    for capability in (75, 80, 90)
+    if capability >= k.capability
+}
+
+
+@pytest.mark.parametrize(("kernel", "capability"), VARIANTS.values(), ids=VARIANTS)
+def test_kernel_compiles(kernel, capability):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason='needs the extra "dev"')
     from cuda.pathfinder import find_nvidia_header_directory
 
     headers = find_nvidia_header_directory("cudart")
-    options = [o.encode() for o in (*OPTIONS, f"-arch={architecture}", f"-I{headers}")]
+    options = [o.encode() for o in (*OPTIONS, f"-arch=sm_{capability}", f"-I{headers}")]
     _, program = nvrtc.nvrtcCreateProgram(kernel.source().encode(), b"kernel.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])

@@ -8,7 +8,7 @@ import pytest
 
 import gpunet as gn
 from gpunet.cycles import panels, stacks
-from gpunet.statistics.base import observed_values
+from gpunet.statistics.observed import observed_values
 
 STATISTICS = [
     gn.Cycle(3),
@@ -48,6 +48,7 @@ def by_blocks(monkeypatch):
 
     def call(function, *arguments, **options):
         with monkeypatch.context() as patch:
+            patch.setattr(stacks, "_NEVER_LARGE", 0)
             patch.setattr(stacks, "_LARGE", 0)
             patch.setattr(stacks, "_LARGE_ON_A_GPU", 0)
             patch.setattr(panels, "_sizes", lambda backend, n: (4, 8))
@@ -137,6 +138,7 @@ def test_bad_networks_get_the_same_message_at_any_size(backend, by_blocks, a, st
 
 @pytest.mark.parametrize("free", [2**22, 2**33], ids=["streamed", "copied once"])
 def test_a_mapped_file_goes_through_any_backend(backend, tmp_path, monkeypatch, free):
+    monkeypatch.setattr(stacks, "_LARGE", 0)
     monkeypatch.setattr(panels, "_BYTES_PER_COPY", 2**17)
     a = symmetric(610).astype(np.float32)
     np.save(tmp_path / "large.npy", a)
@@ -174,7 +176,7 @@ def test_auto_stays_on_the_host_when_the_device_is_too_small(monkeypatch):
 
 def test_no_temporary_is_as_large_as_the_matrix(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
-    a, group = symmetric(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
+    a, group = symmetric(2050), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
     tracemalloc.start()
     try:
         observed_values(group, a, "numpy")

@@ -21,10 +21,8 @@ def network(n, law, seed=0):
 
 def shuffles(n, count, backend):
     pairs = np.arange(n * (n - 1) / 2)
-    found = shuffles_of(pairs, 0).networks(
-        backend, backend.asarray(np.arange(count, dtype=np.uint64))
-    )
-    return backend.to_host(found)[:, *np.tril_indices(n, -1)].astype(int)
+    replicates = backend.asarray(np.arange(count, dtype=np.uint64))
+    return backend.to_host(shuffles_of(pairs, 0).pairs(backend, replicates))
 
 
 @pytest.mark.parametrize("n", [3, 4, 7, 32, 33])

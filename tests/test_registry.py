@@ -58,7 +58,8 @@ def test_auto_takes_an_accelerator_only_for_jobs_that_gain(monkeypatch):
 def test_a_registered_primitive_is_used_and_a_wrong_one_is_caught():
     def off_by_one(backend, *arguments):
         found = cycles.fused_sums.portable(backend, *arguments)
-        return found._replace(sums=found.sums._replace(triangles=found.sums.triangles + 1))
+        found.sums[RawSums._fields.index("triangles"), :] += 1
+        return found
 
     tuned = {"fused_sums": off_by_one}
     gn.register_backend("mine", lambda: Backend("mine", array_api_compat.numpy, tuned=tuned))

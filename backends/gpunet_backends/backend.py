@@ -73,6 +73,10 @@ class Backend:
         """Write one of this backend's arrays into a contiguous NumPy array like it."""
         out[...] = self.to_host(array)
 
+    def for_arithmetic(self, array: Array) -> tuple[Any, Array]:
+        """A namespace, and the array in it, for dozens of small steps along its last axis."""
+        return self.xp, array
+
     def free_bytes(self) -> int:
         """The memory that is free on the device."""
         return psutil.virtual_memory().available

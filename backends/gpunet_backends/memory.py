@@ -13,7 +13,7 @@ import psutil
 if TYPE_CHECKING:
     from gpunet_backends.backend import Array, Backend
 
-_ALWAYS_FITS = 2**26
+_ALWAYS_FITS, _ALWAYS_ONE_BATCH = 2**26, 2**22
 
 
 class _Layout(NamedTuple):
@@ -73,12 +73,19 @@ def require_memory(backend: Backend, needed: float, job: str, cure: str) -> None
         )
 
 
+def batch_size(backend: Backend, count: int, item_bytes: int) -> int:
+    """How many of `count` items fit in a batch. Little work spares the device the question."""
+    if count * item_bytes <= _ALWAYS_ONE_BATCH:
+        return max(1, count)
+    return max(1, backend.batch_bytes() // item_bytes)
+
+
 def in_parts(
     backend: Backend, work: Callable[[Array], Array], items: Array, item_bytes: int
 ) -> Array:
     """`work` on parts of the first axis of `items`, each within a batch's memory, joined again."""
     count = items.shape[0]
-    size = max(1, backend.batch_bytes() // item_bytes)
+    size = batch_size(backend, count, item_bytes)
     if count <= size:
         return work(items)
     size = -(-count // -(-count // size))  # equal parts, so that the last is not a small one

@@ -6,7 +6,7 @@ squares are the pairs of such paths for j < i, at 2n³/3. A wide panel of U's co
 thin panels of rows go by.
 """
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -15,17 +15,20 @@ from gpunet.cycles.evaluation import progress
 from gpunet.cycles.panels import Panels, spans
 from gpunet.cycles.plan import plan_for
 from gpunet.cycles.residues import require_exact_room, unrounded_sums
-from gpunet.cycles.sums import is_accurate, log_sizes, typical_weight
+from gpunet.cycles.sums import LONGEST_TUNED, is_accurate, log_sizes, planned_sums, typical_weight
 from gpunet_backends import Array
 from gpunet_backends.portable.dense import row_products
 from gpunet_backends.portable.panels import Side, masked_panel
 
 
-def block_sums(
-    panels: Panels, lengths: Collection[int], typical: float | None = None
+def large_sums(
+    panels: Panels, lengths: Sequence[int], typical: float | None = None
 ) -> dict[int, float]:
-    """`sums.cycle_sums` for lengths 3 and 4."""
+    """`sums.cycle_sums` for one large network. Cycles longer than 4 need the whole matrix."""
     backend, n = panels.backend, panels.n
+    if max(lengths) > LONGEST_TUNED:
+        whole = planned_sums(backend, panels.whole(), lengths, typical)
+        return {k: float(total[0]) for k, total in whole.items()}
     found = _terms(panels, 4 in lengths)
     if typical is None:
         sure = all(is_accurate(*found[k], n, k, 0.0) for k in lengths)

@@ -9,12 +9,12 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from array_api_compat import is_writeable_array
 
+from gpunet.batches import run_in_batches
 from gpunet.cycles.panels import Panels, moved
 from gpunet_backends import Array, Backend, backend_of, choose_backend
-from gpunet_backends.memory import in_parts, require_memory
+from gpunet_backends.memory import batch_size, require_memory
 
-_LARGE = 600  # nodes
-_LARGE_ON_A_GPU = 2048  # in a stack, whose networks would otherwise go all at once
+_NEVER_LARGE, _LARGE, _LARGE_ON_A_GPU = 600, 2048, 5000  # nodes
 _CHECKS_BYTES_PER_ENTRY = 32
 
 
@@ -39,11 +39,12 @@ def backend_for(
     return backend
 
 
-def is_large(a: Array) -> bool:
-    """Whether to go by panels, which are written in place."""
-    stacked_on_a_gpu = a.ndim > 2 and backend_of(a).speed > 1
-    least = _LARGE_ON_A_GPU if stacked_on_a_gpu else _LARGE
-    return a.shape[-1] >= least and bool(is_writeable_array(backend_of(a).xp.empty(0)))
+def is_large(a: Array, each: int) -> bool:
+    """Whether to go by panels: if they are quicker, or the `each` bytes of pairs are not free."""
+    n, home = a.shape[-1], backend_of(a)
+    if n < _NEVER_LARGE or not is_writeable_array(home.xp.empty(0)):  # panels are written in place
+        return False
+    return n >= (_LARGE if home.speed == 1 else _LARGE_ON_A_GPU) or 2 * each > home.free_bytes()
 
 
 def each_large(
@@ -59,17 +60,32 @@ def each_large(
     return backend_of(a).asarray(values)
 
 
-def require_stack_room(a: Array, each: int, what: str, backend: Backend) -> None:
+def require_stack_room(a: Array, each: int, backend: Backend) -> None:
     """Refuse a stack whose pairs do not fit at home, or of which one does not fit on `backend`."""
-    job = f"{what} on shape {tuple(a.shape)}"
+    job = f"work on weights of shape {tuple(a.shape)}"
     require_memory(backend, each, job, 'use fewer nodes, and on a large network no "rank"')
     checks = _CHECKS_BYTES_PER_ENTRY * (math.prod(a.shape) + a.shape[-1] ** 2)
     require_memory(backend_of(a), checks, job, "pass fewer at once")
 
 
-def each_part(pairs: Array, backend: Backend, work: Callable[[Array], Array], each: int) -> Array:
+def each_part(
+    pairs: Array, backend: Backend, work: Callable[[Array], Array], each: int, columns: int
+) -> Array:
     """`work` on batches of networks that take `each` bytes: (..., pairs) -> (..., columns)."""
     home, batch = backend_of(pairs), tuple(pairs.shape[:-1])
+    if not batch:
+        return moved(work(moved(pairs[None, :], backend)), home)[0, :]
     flat = home.xp.reshape(pairs, (math.prod(batch), pairs.shape[-1]))
-    values = moved(in_parts(backend, lambda part: work(moved(part, backend)), flat, each), home)
-    return home.xp.reshape(values, (*batch, values.shape[-1]))
+    parts = {-1: home.xp.empty((0, columns), dtype=pairs.dtype, device=home.device)}
+
+    def compute(part: slice) -> None:
+        parts[part.start] = moved(work(moved(flat[part, :], backend)), home)
+
+    size = batch_size(backend, flat.shape[0], each)
+    # Products of larger networks fill the cores or the GPU by themselves.
+    shared = size > 1 and backend.speed == home.speed == 1
+    run_in_batches(
+        backend, compute, flat.shape[0], size, unit="networks", worth_sharing=size, shared=shared
+    )
+    values = home.xp.concat([parts[start] for start in sorted(parts)])
+    return home.xp.reshape(values, (*batch, columns))

@@ -1,8 +1,8 @@
-"""The cycle sums of a stack of whole matrices, kept accurate where their terms cancel."""
+"""The cycle sums of a stack of networks, kept accurate where their terms cancel."""
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,42 +12,55 @@ from gpunet.cycles.plan import plan_for
 from gpunet.cycles.residues import require_exact_room, unrounded_sums
 from gpunet_backends import Array, Backend
 from gpunet_backends.memory import require_memory
-from gpunet_backends.portable.cycles import square_sum, triangle_sum
-from gpunet_backends.portable.dense import row_products
+from gpunet_backends.portable.cycles import short_cycles
+from gpunet_backends.portable.dense import nodes_for, unfold
 
 LONGEST_TUNED = 4
-"""Cycles up to this length have primitives of their own, and need no plan."""
+"""Cycles up to this length have a primitive of their own, and need no plan."""
 
 _TOLERANCE = 1e-8
 _ROUNDING = 1e-15  # of a sum, for each unit of its terms' magnitudes
 
+_Terms: TypeAlias = dict[int, tuple[Array, Array]]
+"""For each length, its sums and the total magnitudes of what was added and subtracted."""
+
 
 def cycle_sums(
-    backend: Backend, b: Array, lengths: Sequence[int], typical: Array | float | None = None
+    backend: Backend, pairs: Array, lengths: Sequence[int], typical: Array | float | None = None
 ) -> dict[int, Array]:
-    """Each length's sum on symmetric matrices with a zero diagonal: (batch, n, n) -> (batch,).
+    """Each length's sum: (batch, pairs) -> (batch,).
 
     Sums that fail `is_accurate` are computed again, exactly. `typical` is by default
     `typical_weight`.
     """
-    xp, n, lengths = backend.xp, b.shape[-1], sorted(set(lengths))
-    if b.shape[0] == 0:
-        return dict.fromkeys(lengths, b[:, 0, 0])
-    with np.errstate(all="ignore"):
-        found = (_tuned if lengths[-1] <= LONGEST_TUNED else _planned)(backend, b, lengths)
-    if typical is None:
-        sure = all(xp.all(is_accurate(*found[k], n, k, 0.0)) for k in lengths)
-        typical = 0.0 if sure else typical_weight(xp, log_sizes(xp, b), n)
-    accurate = {k: is_accurate(*found[k], n, k, typical) for k in lengths}
-    sums = {k: value for k, (value, _) in found.items()}
-    if spoilt := [k for k in lengths if not xp.all(accurate[k])]:
-        redo = ~xp.all(xp.stack([accurate[k] for k in spoilt]), axis=0)
-        some, plan = b[redo], plan_for(*spoilt)
-        require_exact_room(backend, plan, some.shape)
-        place = xp.clip(xp.cumulative_sum(xp.astype(redo, xp.int64)) - 1, min=0)
-        for k, redone in unrounded_sums(backend, plan, some).items():
-            sums[k] = xp.where(accurate[k], sums[k], xp.take(redone, place))
-    return sums
+    if max(lengths) > LONGEST_TUNED:
+        return planned_sums(backend, unfold(backend, pairs), lengths, typical)
+    found = short_cycles(backend, pairs, 4 in lengths)
+    terms = {k: (found[k - 3, :], abs(found[0, :]) if k == 3 else found[2, :]) for k in lengths}
+    n = nodes_for(pairs.shape[1])
+    if _all_accurate(backend, terms, n, typical):
+        return {k: total for k, (total, _) in terms.items()}
+    return _mended(backend, unfold(backend, pairs), terms, typical)
+
+
+def planned_sums(
+    backend: Backend, b: Array, lengths: Sequence[int], typical: Array | float | None = None
+) -> dict[int, Array]:
+    """The same for cycles of any length, on matrices: (batch, n, n) -> (batch,)."""
+    xp, plan, (count, n, _) = backend.xp, plan_for(*sorted(set(lengths))), b.shape
+    require_room(backend, lengths, n, 8 * plan.matrices * count * n * n)
+    terms = {}
+    with (
+        progress(backend, plan.products(n), count * plan.seconds(n)) as advance,
+        np.errstate(all="ignore"),
+    ):
+        values = evaluate(backend, plan, b, advance)
+        for k, steps in plan.terms.items():
+            signed = xp.stack([factor * values[at] for factor, at in steps], axis=1) / (2 * k)
+            terms[k] = xp.sum(signed, axis=1), xp.sum(xp.abs(signed), axis=1)
+    if _all_accurate(backend, terms, n, typical):
+        return {k: total for k, (total, _) in terms.items()}
+    return _mended(backend, b, terms, typical)
 
 
 @np.errstate(all="ignore")
@@ -79,24 +92,25 @@ def require_room(backend: Backend, lengths: Sequence[int], n: int, needed: int) 
     require_memory(backend, needed, job, "use k = 3 or 4, which go by blocks, or fewer nodes")
 
 
-def _tuned(backend: Backend, b: Array, lengths: list[int]) -> dict[int, tuple[Array, Array]]:
-    found = {}
-    if 3 in lengths:
-        triangles = triangle_sum(backend, b)
-        found[3] = triangles, abs(triangles)
-    if 4 in lengths:
-        squares, energies = square_sum(backend, b), row_products(backend, b, b)
-        found[4] = squares, abs(squares) + backend.xp.sum(energies**2, axis=1) / 2
-    return found
+def _all_accurate(backend: Backend, terms: _Terms, n: int, typical: Array | float | None) -> bool:
+    size = 0.0 if typical is None else typical
+    return all(backend.xp.all(is_accurate(*found, n, k, size)) for k, found in terms.items())
 
 
-def _planned(backend: Backend, b: Array, lengths: list[int]) -> dict[int, tuple[Array, Array]]:
-    xp, plan, (count, n, _) = backend.xp, plan_for(*lengths), b.shape
-    require_room(backend, lengths, n, 8 * plan.matrices * count * n * n)
-    with progress(backend, plan.products(n), count * plan.seconds(n)) as advance:
-        values = evaluate(backend, plan, b, advance)
-    found = {}
-    for k, terms in plan.terms.items():
-        signed = xp.stack([coefficient * values[at] for coefficient, at in terms], axis=1) / (2 * k)
-        found[k] = xp.sum(signed, axis=1), xp.sum(xp.abs(signed), axis=1)
-    return found
+def _mended(
+    backend: Backend, b: Array, terms: _Terms, typical: Array | float | None
+) -> dict[int, Array]:
+    """The sums, with exact ones in place of those that are not accurate."""
+    xp, n = backend.xp, b.shape[-1]
+    if typical is None:
+        typical = typical_weight(xp, log_sizes(xp, b), n)
+    accurate = {k: is_accurate(*found, n, k, typical) for k, found in terms.items()}
+    sums = {k: total for k, (total, _) in terms.items()}
+    if spoilt := [k for k in sorted(terms) if not xp.all(accurate[k])]:
+        redo = ~xp.all(xp.stack([accurate[k] for k in spoilt]), axis=0)
+        some, plan = b[redo], plan_for(*spoilt)
+        require_exact_room(backend, plan, some.shape)
+        place = xp.maximum(xp.cumulative_sum(xp.astype(redo, xp.int64)) - 1, 0)
+        for k, redone in unrounded_sums(backend, plan, some).items():
+            sums[k] = xp.where(accurate[k], sums[k], xp.take(redone, place))
+    return sums

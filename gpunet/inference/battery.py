@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gpunet.aliases import Floats
 from gpunet.inference.permutation import check_shuffling, shuffled_values
-from gpunet.inference.ranking import Floats, combined_pvalue, evidence
+from gpunet.inference.ranking import combined_pvalue, evidence
 from gpunet.observed import Observed
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet.statistics.cycle import Cycle

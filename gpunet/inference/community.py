@@ -12,10 +12,9 @@ from gpunet.inference.battery import READINGS, run_battery
 from gpunet.inference.degree_corrected import DegreeCorrectedResult, degree_corrected_test
 from gpunet.inference.split import Split, split_nodes
 from gpunet.observed import Observed, observe
-from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
 from gpunet.statistics.cycle import Cycle
-from gpunet.statistics.features import Feature
+from gpunet.statistics.features import WEIGHTS, Feature
 from gpunet_backends import Backend
 
 PAPER_STATISTICS = {"T1": Cycle(moments=1), "T2": Cycle(moments=2), "T": Cycle(moments=(1, 2))}
@@ -139,8 +138,7 @@ def community_test(
     """
     if not 0 < alpha < 1:
         raise ValueError(f"alpha is {alpha}: give a probability between 0 and 1")
-    a, seed = as_weights(network), as_seed(rng)
-    observed, least = observe(a), math.ceil(1 / alpha) - 1
+    observed, seed, least = observe(network), as_seed(rng), math.ceil(1 / alpha) - 1
     if n_resamples is None:
         n_resamples = max(999 if observed.n <= _SMALL_NETWORK else 199, math.ceil(10 / alpha) - 1)
     elif n_resamples < least:
@@ -149,9 +147,9 @@ def community_test(
         )
     if observed.n < 4:
         raise ValueError(f"the test needs at least 4 nodes, and there are {observed.n}: give more")
-    weights = observed.feature_matrix(Feature())
+    weights = observed.feature_matrix(WEIGHTS)
     battery = run_battery(observed, n_resamples, seed, backend)
-    corrected = degree_corrected_test(a)
+    corrected = degree_corrected_test(observed)
 
     feature = Feature(transform=READINGS[battery.reading][0])
     triangles, squares = observed.values([Cycle(k, transform=feature.transform) for k in (3, 4)])

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from gpunet.inference.strength_trend import strength_trend
-from gpunet.readers import as_weights
-from gpunet.statistics.one_network import OneNetwork, one_network
+from gpunet.observed import observe
 from gpunet.statistics.pair_values import PairValues, outer_triangles, row_sums
 from gpunet.statistics.strength_fit import fit_strengths, product_with_sums
 
@@ -35,12 +34,12 @@ class DegreeCorrectedResult:
     """Why the question was not answered, as a clause that can follow "because"."""
 
 
-def degree_corrected_test(weights: Any) -> DegreeCorrectedResult:
+def degree_corrected_test(network: Any) -> DegreeCorrectedResult:
     """Test one network, dense or sparse, against independent weights with mean θᵢθⱼ."""
-    network = one_network(as_weights(weights))
-    if reason := _obstacle(network):
+    observed = observe(network)
+    if reason := _unfit_range(*observed.extremes) or _too_thin(weights := observed.pair_values()):
         return DegreeCorrectedResult(declined=reason)
-    fit = fit_strengths(network.weights)
+    fit = fit_strengths(weights)
     if math.isinf(float(fit.deviation[0, 0])):
         return DegreeCorrectedResult(declined="node strengths alone give every weight exactly")
     z, trend = float(fit.statistic[0, 0]), strength_trend(fit)
@@ -64,13 +63,13 @@ def _pvalue(z: float) -> float:
     return max(pvalue, sys.float_info.min)
 
 
-def _obstacle(network: OneNetwork) -> str | None:
-    """What rules the test out before any fit."""
-    weights, lowest, highest = network
+def _unfit_range(lowest: float, highest: float) -> str | None:
     if lowest < 0:
         return "some weights are negative, and node strength needs weights that are not"
-    if lowest == highest:
-        return "all the weights are equal"
+    return "all the weights are equal" if lowest == highest else None
+
+
+def _too_thin(weights: PairValues) -> str | None:
     xp, strength = weights.backend.xp, row_sums(weights)
     if (linked := int(xp.count_nonzero(strength))) < _LEAST_NODES:
         return f"only {linked} nodes have edges, and the test needs {_LEAST_NODES}"

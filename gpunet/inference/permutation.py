@@ -2,23 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from gpunet.ensembles import simulated_values
-from gpunet.inference.ranking import Floats, combined_pvalue, evidence, rank_pvalues
+from gpunet.aliases import Floats
+from gpunet.cycles.stacks import each_part
+from gpunet.inference.ranking import combined_pvalue, evidence, rank_pvalues
 from gpunet.inference.sides import check_numbers, side_for
-from gpunet.matrices import checked_pairs, matrices_of
+from gpunet.matrices import checked_pairs
 from gpunet.observed import Observed, observe
 from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
 from gpunet.simulation import Precision, Statistics, as_list, checked_precision
 from gpunet.sparse import is_sparse
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
+from gpunet.statistics.groups import exact_values
 from gpunet_backends import Array, Backend, backend_of
-from gpunet_backends.memory import in_parts
 
 
 @dataclass(frozen=True)
@@ -134,10 +136,6 @@ def _own_nulls(networks: Any, n: int, statistics: Sequence[Callable[..., Any]]) 
 
 
 def _of_stack(a: Array, n: int, statistics: Sequence[Callable[..., Any]]) -> Floats:
-    backend, pairs = backend_of(a), checked_pairs(a)
-
-    def evaluate(part: Array) -> Array:
-        return simulated_values(statistics, backend, matrices_of(backend, part))
-
-    stack = backend.xp.reshape(pairs, (-1, pairs.shape[-1]))
-    return backend.to_host(in_parts(backend, evaluate, stack, BYTES_PER_ENTRY * n * n))
+    home = backend_of(a)
+    work, each = partial(exact_values, statistics, home), BYTES_PER_ENTRY * n * n
+    return home.to_host(each_part(checked_pairs(a), home, work, each, len(statistics)))

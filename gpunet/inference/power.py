@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
+from gpunet.aliases import Floats
 from gpunet.inference.sides import (
     check_numbers,
     extremeness,
@@ -24,7 +24,6 @@ from gpunet.statistics.base import Alternative
 from gpunet_backends import Backend
 
 Method: TypeAlias = Literal["simulated", "asymptotic"]
-Floats: TypeAlias = NDArray[np.float64]
 
 
 class Interval(NamedTuple):

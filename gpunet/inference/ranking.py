@@ -7,12 +7,11 @@ exchangeable, the observed one ranks anywhere with equal chance, whatever the sc
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.inference.sides import extremeness, is_centred, tie_width
 from gpunet.statistics.base import Alternative
 
-Floats = NDArray[np.float64]
 _ALL = slice(None)
 
 

@@ -6,14 +6,12 @@ sets them apart is that the mean weight never falls as either node gets stronger
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet.statistics.strength_fit import StrengthFit
-
-Floats: TypeAlias = NDArray[np.float64]
 
 _MOST_BANDS = 32
 _NEGLIGIBLE = 1e-30  # of the largest node's fit; the powers of a smaller one could underflow

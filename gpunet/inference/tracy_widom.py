@@ -7,12 +7,12 @@ gives both tails with no cancellation. It is tabulated at first use, in a few mi
 
 import functools
 import math
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats: TypeAlias = NDArray[np.float64]
+from gpunet.aliases import Floats
 
 _LEFT = -32  # the distribution function underflows near −26
 _RIGHT = 16  # past it, the series of the upper tail is exact to 1e-12

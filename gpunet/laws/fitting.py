@@ -6,9 +6,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.aliases import Floats
 from gpunet_backends.portable.tables import POSITIONS, Table
 
-Floats: TypeAlias = NDArray[np.float64]
 Positions: TypeAlias = NDArray[np.int64]
 
 # Shares of a piece's length: four Chebyshev points to fit at, then where the error peaks.

@@ -8,7 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpunet.laws.fitting import Floats, Positions, fit_table
+from gpunet.aliases import Floats
+from gpunet.laws.fitting import Positions, fit_table
 from gpunet_backends.portable.tables import POSITIONS, Table, dyadic_starts
 
 Function: TypeAlias = Callable[[Floats], Floats]

@@ -8,11 +8,14 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from gpunet.aliases import Floats
-from gpunet.matrices import checked_pairs, first_true, matrices_of, node_count, unwrapped
+from gpunet.cycles.expansion import cycle_count
+from gpunet.cycles.sums import cycle_sums
+from gpunet.matrices import checked_pairs, first_true, node_count, unwrapped
 from gpunet.readers import as_weights
 from gpunet.statistics.base import Alternative
-from gpunet.statistics.cycle import Cycle, cycle_count
+from gpunet.statistics.cycle import Cycle
 from gpunet_backends import Array, Backend, backend_of
+from gpunet_backends.portable.dense import nodes_for
 
 
 class Scores(NamedTuple):
@@ -50,25 +53,23 @@ class Oracle:
         """The statistic in float64: (..., n, n) -> (...)."""
         a = as_weights(network)
         backend, n = backend_of(a), node_count(a)
-        stack = backend.xp.reshape(matrices_of(backend, checked_pairs(a)), (-1, n, n))
-        return unwrapped(backend.xp.reshape(self.simulated(backend, stack), a.shape[:-2]))
+        pairs = backend.xp.reshape(checked_pairs(a), (-1, math.comb(n, 2)))
+        return unwrapped(backend.xp.reshape(self.of_pairs(backend, pairs), a.shape[:-2]))
 
-    def simulated(self, backend: Backend, a: Array) -> Array:
-        """The same for a stack of networks that is known to be valid."""
-        xp, n, cycle = backend.xp, a.shape[-1], Cycle(self.k)
+    def of_pairs(self, backend: Backend, pairs: Array) -> Array:
+        """The same for networks that are known to be valid: (batch, pairs) -> (batch,)."""
+        n, cycle = nodes_for(pairs.shape[1]), Cycle(self.k)
         cycle.check_size(n)
         Cycle.check_room([cycle], backend, n)
         with np.errstate(all="ignore"):
-            scores = self.scores.of(backend, a)
-        scores = xp.reshape(scores, (-1, n * n))
-        scores[:, :: n + 1] = 0.0  # the diagonal
-        if (place := first_true(backend, ~xp.isfinite(scores))) is not None:
-            weight = float(xp.reshape(a, scores.shape)[place])
+            scores = self.scores.of(backend, pairs)
+        if (place := first_true(backend, ~backend.xp.isfinite(scores))) is not None:
             raise ValueError(
-                f"the family's statistics are not finite at the weight {weight:g}: "
+                f"the family's statistics are not finite at the weight {float(pairs[place]):g}: "
                 "choose a family that can give such weights"
             )
-        return Cycle.exact([cycle], backend, xp.reshape(scores, a.shape))[0] * self._scale(n)
+        total = cycle_sums(backend, scores, [self.k], 1.0)[self.k]
+        return cycle.standardised(total, n, 1.0) * self._scale(n)
 
     def limit_law(self) -> Any:
         """The standard normal law, which it has for large n with no communities."""

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from gpunet.cycles.expansion import cycle_count
 from gpunet.limits.two_laws import Contrast, TwoLaws
 from gpunet.models.wsbm import WSBM
 from gpunet.simulation import Statistics, as_list
-from gpunet.statistics.cycle import Cycle, cycle_count
+from gpunet.statistics.cycle import Cycle
 
 TRIANGLES = Cycle(k=3)
 

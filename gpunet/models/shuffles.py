@@ -12,12 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.ensembles import Ensemble, Standardised
-from gpunet.matrices import nodes_for
 from gpunet.models.feature_tables import exact_units
 from gpunet.seeds import Purpose
-from gpunet.statistics.base import finite_features
-from gpunet.statistics.features import Feature, power_of_two
+from gpunet.statistics.features import Feature, finite_features, power_of_two
 from gpunet_backends import get_backend
+from gpunet_backends.portable.dense import nodes_for
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.sources import Shuffled, dealt_places, weights
 

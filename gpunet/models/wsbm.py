@@ -21,8 +21,9 @@ from gpunet.statistics.features import Feature
 from gpunet_backends import Array, Backend, choose_backend
 from gpunet_backends.memory import require_memory
 from gpunet_backends.portable import sources
+from gpunet_backends.portable.dense import fold, unfold
 from gpunet_backends.portable.philox import Stream
-from gpunet_backends.portable.sources import MAX_LABELS, MAX_NODES, Drawn
+from gpunet_backends.portable.sources import MAX_LABELS, MAX_NODES, Drawn, Labelling
 from gpunet_backends.portable.tables import POSITIONS, TablePair
 
 
@@ -93,7 +94,7 @@ class WSBM:
         within = as_law(self.within)
         return within, within if self.between is self.within else as_law(self.between)
 
-    @property
+    @functools.cached_property
     def share_within(self) -> float:
         """The expected share of pairs whose nodes have the same label."""
         if self.labels is None:
@@ -126,7 +127,7 @@ class WSBM:
 
         def fill(part: slice) -> None:
             some = chosen.asarray(np.array(numbers[part], np.uint64))
-            weights[part, ...] = self._networks(source, chosen, some)
+            weights[part, ...] = unfold(chosen, self._pairs(source, chosen, some))
             labels[part, ...] = sources.labels(chosen, source, some)
 
         batch = chosen.batch_bytes() // (16 * n * n)
@@ -151,8 +152,8 @@ class WSBM:
                 return None
             return Standardised(replace(source, tables=found.tables), found.signal, found.drift)
 
-        networks = functools.partial(self._networks, source)
-        return Ensemble(self.n, networks, standardised).plan(statistics, precision)
+        pairs = functools.partial(self._pairs, source)
+        return Ensemble(self.n, pairs, standardised).plan(statistics, precision)
 
     @property
     def _proportions(self) -> NDArray[np.float64]:
@@ -162,21 +163,27 @@ class WSBM:
     def _tables(self) -> TablePair:
         return TablePair(*(law.table for law in self.laws))
 
-    def _source(self, seed: int, purpose: Purpose = Purpose.WEIGHTS) -> Drawn:
-        if self.labels is None:
-            given = np.zeros(self.n, np.uint8)
-            cuts = np.rint(np.cumsum(self._proportions)[:-1] * POSITIONS).astype(np.uint32)
-        else:
-            given, cuts = self.labels.astype(np.uint8), np.empty(0, np.uint32)
-        streams = Stream(seed, purpose.value), Stream(seed, Purpose.LABELS.value)
-        return Drawn(self._tables, given, cuts, *streams)
+    @functools.cached_property
+    def _labelling(self) -> Labelling:
+        if self.labels is not None:
+            return Labelling(self.labels.astype(np.uint8), np.empty(0, np.uint32))
+        cuts = np.rint(np.cumsum(self._proportions)[:-1] * POSITIONS).astype(np.uint32)
+        return Labelling(np.zeros(self.n, np.uint8), cuts)
 
-    def _networks(self, source: Drawn, backend: Backend, replicates: Array) -> Array:
+    def _source(self, seed: int, purpose: Purpose = Purpose.WEIGHTS) -> Drawn:
+        streams = Stream(seed, purpose.value), Stream(seed, Purpose.LABELS.value)
+        return Drawn(self._tables, self._labelling, *streams)
+
+    def _pairs(self, source: Drawn, backend: Backend, replicates: Array) -> Array:
         weights = sources.weights(backend, source, replicates)
         if self.strengths is None:
             return weights
         theta = backend.asarray(self.strengths.copy())
-        return weights * (theta[:, None] * theta)
+        with np.errstate(over="ignore", invalid="ignore"):
+            weights *= fold(backend, (theta[:, None] * theta)[None, ...])[0]
+        if not backend.xp.all(backend.xp.isfinite(weights)):
+            raise ValueError("a weight times its nodes' strengths overflows: scale them down")
+        return weights
 
 
 _feature_tables = functools.lru_cache(maxsize=64)(feature_tables)

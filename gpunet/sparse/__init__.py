@@ -10,7 +10,8 @@ from gpunet.matrices import node_count, unwrapped
 from gpunet.sparse.edges import checked_edges, home_of, is_sparse
 from gpunet.sparse.network import SparseNetwork, sparse_or_dense
 from gpunet.sparse.statistics import check_supported
-from gpunet.statistics import base
+from gpunet.statistics import observed
+from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.cycle import Cycle
 from gpunet_backends import Array, get_backend
 from gpunet_backends.portable.sparse import sparse_cycle_sums, sparse_triangle_sum
@@ -26,9 +27,9 @@ def cycle_sum(b: Any, k: int) -> Array:
     return unwrapped(home_of(b).asarray(total))
 
 
-def observed_values(group: Sequence[base.WeightStatistic], a: Any) -> Array:
+def observed_values(group: Sequence[WeightStatistic], a: Any) -> Array:
     """The statistics of a sparse matrix: (statistics,)."""
     network = sparse_or_dense(a)
     if isinstance(network, SparseNetwork):
         return network.home.asarray(network.values(group))
-    return base.observed_values(group, network)
+    return observed.observed_values(group, network)

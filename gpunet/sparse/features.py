@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpunet.aliases import Floats
-from gpunet.statistics.base import constant_weights, finite_features
-from gpunet.statistics.features import Feature, power_of_two
+from gpunet.statistics.features import Feature, constant_weights, finite_features, power_of_two
 from gpunet_backends import get_backend
 
 

@@ -12,7 +12,8 @@ from gpunet.seeds import Purpose
 from gpunet.sparse.edges import checked_edges, home_of, is_mostly_full, with_values
 from gpunet.sparse.features import stored_features
 from gpunet.sparse.statistics import features_needed, of_sparse_features
-from gpunet.statistics.features import Feature
+from gpunet.statistics.features import WEIGHTS, Feature
+from gpunet.statistics.pair_values import SparseValues
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.sources import Shuffled, dealt_places, receiving_pairs
@@ -32,6 +33,11 @@ class SparseNetwork:
     def n(self) -> int:
         """The number of nodes."""
         return int(self.edges.shape[0])
+
+    @property
+    def extremes(self) -> tuple[float, float]:
+        """The least weight and the greatest, absent pairs included."""
+        return float(self.edges.data.min(initial=0)), float(self.edges.data.max(initial=0))
 
     def values(self, statistics: Sequence[Callable[..., Any]]) -> Floats:
         """The statistics of the network itself."""
@@ -82,7 +88,11 @@ class SparseNetwork:
     def feature_matrix(self, feature: Feature) -> Any:
         """A symmetric host matrix of the weights, or of another feature up to origin and unit."""
         values = stored_features(self.edges, feature)  # which refuses constant weights
-        return with_values(self.edges, self.edges.data if feature == Feature() else values).copy()
+        return with_values(self.edges, self.edges.data if feature == WEIGHTS else values).copy()
+
+    def pair_values(self) -> SparseValues:
+        """The weights, for the fit of node strengths."""
+        return SparseValues.of(self.edges)
 
 
 def sparse_or_dense(a: Any) -> SparseNetwork | Array:

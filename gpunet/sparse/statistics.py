@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.cycles.expansion import cycle_count
-from gpunet.ensembles import grouped
 from gpunet.sparse.edges import with_values
 from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.centring import square_terms, triangle_terms
 from gpunet.statistics.cycle import Cycle
 from gpunet.statistics.features import Feature
+from gpunet.statistics.groups import grouped
 from gpunet.statistics.spectral import edge_scaled, relative_tolerance
 from gpunet_backends import get_backend
 from gpunet_backends.portable.cycles import RawSums
@@ -64,8 +63,7 @@ def _cycles(cycles: list[Cycle], y: Any, mean: float, variance: float) -> list[f
     n, sums = y.shape[0], _raw_sums(y, any(t.k == 4 for t in cycles))
     terms = {3: triangle_terms, 4: square_terms}
     return [
-        math.fsum(terms[t.k](sums, n, mean)) / math.sqrt(cycle_count(n, t.k) * variance**t.k)
-        for t in cycles
+        t.standardised(math.fsum(terms[t.k](sums, n, mean)), n, math.sqrt(variance)) for t in cycles
     ]
 
 
@@ -76,16 +74,8 @@ def _raw_sums(y: Any, with_squares: bool) -> RawSums:
     if not with_squares:
         return sums._replace(triangles=sparse_triangle_sum(host, y))
     y2, (triangles, squares) = y.data**2, sparse_cycle_sums(host, y)
-    d, weights4 = with_values(y, y2) @ ones, y2 @ y2 / 2
-    return sums._replace(
-        triangles=triangles,
-        weights3=y2 @ y.data / 2,
-        weights4=weights4,
-        energies2=d @ d,
-        strength_energies=r @ d,
-        overlaps2=4 * squares + d @ d / 2 - weights4,
-        overlap_strengths=r @ (y @ r) - r @ d,
-    )
+    flanks = r @ (y @ r) / 2 - r @ (with_values(y, y2) @ ones) + y2 @ y.data / 2
+    return sums._replace(triangles=triangles, flanks=flanks, squares=squares)
 
 
 def _spectral(y: Any, mean: float, variance: float, precision: str) -> float:

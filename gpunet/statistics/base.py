@@ -1,22 +1,20 @@
 """What the paper's statistics share: each is a function of the standardised feature's matrix."""
 
-import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
 from gpunet.cycles.panels import Panels
-from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
-from gpunet.matrices import checked_pairs, first_true, node_count, unwrapped
-from gpunet.readers import as_weights
+from gpunet.matrices import unwrapped
 from gpunet.statistics.features import Feature, Transform
-from gpunet_backends import Array, Backend, backend_of
+from gpunet.statistics.observed import observed_values
+from gpunet_backends import Array, Backend
 from gpunet_backends.memory import require_memory
-from gpunet_backends.portable.dense import centred_matrices
+from gpunet_backends.portable.dense import centre
 from gpunet_backends.portable.sources import Source
 
 Statistic: TypeAlias = Callable[[Array], Array]
@@ -53,11 +51,13 @@ class WeightStatistic(ABC):
         _ = self.feature
 
     def __repr__(self) -> str:
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        fields = sorted(given, key=lambda name: name != "k")
-        return f"{type(self).__name__}({', '.join(f'{f}={given[f]!r}' for f in fields)})"
+        names = sorted((field.name for field in fields(self)), key=lambda name: name != "k")
+        given = [
+            f"{name}={value!r}" for name in names if (value := getattr(self, name)) is not None
+        ]
+        return f"{type(self).__name__}({', '.join(given)})"
 
-    @property
+    @cached_property
     def feature(self) -> Feature:
         """What the statistic reads in the weights."""
         moments = self.moments if isinstance(self.moments, Sequence) else [self.moments]
@@ -72,8 +72,10 @@ class WeightStatistic(ABC):
 
     def for_weights(self, a: Array) -> Self:
         """With the threshold as `a` would store it: in float32, 0.1 is a little more than 0.1."""
+        if self.threshold is None:
+            return self
         dtype = str(a.dtype).rpartition(".")[2]  # without its library's name
-        if self.threshold is None or dtype not in ("float16", "float32"):
+        if dtype not in ("float16", "float32"):
             return self
         with np.errstate(over="ignore"):
             stored = float(np.array(self.threshold, dtype))
@@ -112,114 +114,31 @@ class WeightStatistic(ABC):
         require_memory(backend, cls.bytes(group, n), job, "pass a sparse matrix, or fewer nodes")
 
     @classmethod
-    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
-        """The statistics of one large network, from its centred feature and its deviation."""
-        b = centred.whole()
-        b /= deviation
-        return [float(value[0]) for value in cls.exact(group, centred.backend, b)]
+    def exact(cls, group: Sequence[Self], backend: Backend, features: Array) -> Array:
+        """In float64: (batch, pairs) -> (batch, statistics), with NaN for constant features."""
+        centred, squares = centre(backend, features)
+        deviation = backend.xp.sqrt(squares / features.shape[1])
+        with np.errstate(invalid="ignore"):
+            return backend.xp.stack(cls.of_centred(group, backend, centred, deviation), axis=1)
 
     @classmethod
     @abstractmethod
-    def exact(cls, group: Sequence[Self], backend: Backend, b: Array) -> list[Array]:
-        """The statistics of standardised matrices: (batch, n, n) -> (batch,) for each."""
+    def of_centred(
+        cls, group: Sequence[Self], backend: Backend, pairs: Array, deviation: Array
+    ) -> list[Array]:
+        """The statistics of centred features: (batch, pairs) -> (batch,) for each."""
+
+    @classmethod
+    @abstractmethod
+    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
+        """The same for one large network."""
 
     @classmethod
     @abstractmethod
     def fast(
         cls, group: Sequence[Self], backend: Backend, source: Source, replicates: Array
     ) -> list[tuple[Array, Array]]:
-        """For each statistic, its values on nearly standardised replicates and their errors."""
+        """For each statistic, its values on nearly standardised replicates and their errors.
 
-
-def observed_values(
-    group: Sequence[WeightStatistic], network: Any, backend: str | Backend | None = None
-) -> Array:
-    """Statistics of one class and feature on observed data: (..., n, n) -> (..., statistics)."""
-    from gpunet import sparse
-
-    a = as_weights(network)
-    group = [t.for_weights(a) for t in group]
-    if sparse.is_sparse(a):
-        return sparse.observed_values(group, a)
-    n, first = node_count(a), group[0]
-    for statistic in group:
-        statistic.check_size(n)
-    # Users' functions may know only NumPy, and ranks need all the weights at once.
-    seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
-    if is_large(a) and first.transform != "rank":
-        chosen = backend_for(a, backend, seconds, partial(first.check_room, group, n=n))
-        return each_large(a, chosen, partial(_of_panels, group), len(group))
-    each = first.bytes(group, n)
-    chosen = backend_for(a, backend, seconds, partial(require_stack_room, a, each, repr(first)))
-    features = observed_features(first.feature, backend_of(a), checked_pairs(a))
-    return each_part(features, chosen, partial(of_features, group, chosen), each)
-
-
-def _of_panels(
-    group: Sequence[WeightStatistic], weights: Panels, place: tuple[int, ...]
-) -> list[float]:
-    feature, backend, values = group[0].feature, weights.backend, weights
-    if feature.transform in ("standardise", "deviation"):
-        if weights.lowest < weights.highest:
-            centred, deviation = weights.centred()
-            sign = abs if feature.transform == "deviation" else operator.pos
-            values = centred.mapped(lambda x: sign(x / deviation))
-    elif (transform := replace(feature, moments=(1,))) != Feature():
-        values = weights.mapped(partial(finite_features, transform, backend))
-    if feature.moments != (1,) and feature.threshold is None:
-        size = backend.asarray(np.asarray(values.size))
-        values = values.mapped(lambda x: feature.powers(backend.xp, x, size))
-    if values.lowest == values.highest:
-        raise constant_weights(feature, weights.lowest, weights.highest, place)
-    return group[0].large(group, *values.centred())
-
-
-def observed_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
-    """The feature of observed pairs, for which being constant is an error."""
-    xp = backend.xp
-    features = finite_features(feature, backend, pairs)
-    place = first_true(backend, xp.min(features, axis=-1) == xp.max(features, axis=-1))
-    if place is None:
-        return features
-    weights = pairs[(*place, ...)]
-    raise constant_weights(feature, float(xp.min(weights)), float(xp.max(weights)), place)
-
-
-def constant_weights(
-    feature: Feature, lowest: float, highest: float, place: tuple[int, ...] = ()
-) -> ValueError:
-    """The error for a network, at `place` in its stack, whose feature is the same on all pairs."""
-    which = f" of network {list(place)}" if place else ""
-    if lowest == highest:
-        return ValueError(
-            f"the weights{which} are constant, all {lowest:g}, so there is nothing to test: "
-            "check that the right column or matrix was read"
-        )
-    cause = "moments or transform" if feature.threshold is None else "threshold"
-    return ValueError(
-        f"the weights{which}, from {lowest:g} to {highest:g}, become constant under this "
-        f"statistic's {cause}: choose another"
-    )
-
-
-def finite_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
-    """The feature of each pair, where a transform that is not defined is an error."""
-    with np.errstate(all="ignore"):
-        features = pairs if feature == Feature() else feature(backend.xp, pairs)
-    if (place := first_true(backend, ~backend.xp.isfinite(features))) is not None:
-        raise ValueError(
-            f"the transform is not finite at the weight {float(pairs[place]):g}: "
-            'shift the weights, or use transform="rank"'
-        )
-    return features
-
-
-def of_features(group: Sequence[WeightStatistic], backend: Backend, features: Array) -> Array:
-    """(batch, pairs) -> (batch, statistics), with 0 for a network whose features are constant."""
-    xp = backend.xp
-    if features.shape[0] == 0:
-        return xp.zeros((0, len(group)), dtype=xp.float64, device=backend.device)
-    b, squares = centred_matrices(backend, features)
-    varies = squares > 0
-    b *= xp.sqrt(features.shape[1] / xp.where(varies, squares, 1.0))[:, None, None]
-    return xp.where(varies[:, None], xp.stack(group[0].exact(group, backend, b), axis=1), 0.0)
+        They are on the host if `Backend.for_arithmetic` takes them there.
+        """

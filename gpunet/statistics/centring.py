@@ -6,9 +6,11 @@ So a fast statistic is the exact statistic of the rounded network: binary weight
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from gpunet.cycles.expansion import cycle_count
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.cycles import FusedSums, RawSums
 
@@ -18,23 +20,26 @@ _TRIANGLE_ERROR = 4 * math.sqrt(3) * 0.22
 
 
 def centred_cycles(
-    backend: Backend, found: FusedSums, n: int, k: int
-) -> tuple[Array, Array, Array]:
-    """The centred k-cycle sum, the weights' variance, and a bound on the sum's error."""
-    xp, s, pairs = backend.xp, found.sums, n * (n - 1) / 2
-    eps = float(np.finfo(backend.fast_dtype).eps)
+    backend: Backend, found: FusedSums, n: int, lengths: list[int]
+) -> list[tuple[Array, Array]]:
+    """For each length, the centred sum and a bound on its error, over the sum's null deviation.
+
+    Powers are written as products, which every device rounds alike.
+    """
+    xp, sums = backend.for_arithmetic(found.sums)
+    s, pairs = RawSums(*xp.unstack(sums)), n * (n - 1) / 2
     mean = s.weights / pairs
     mean2 = mean * mean
     variance = s.weights2 / pairs - mean2
-    terms = (triangle_terms if k == 3 else square_terms)(s, n, mean)
-    total = sum(terms[1:], terms[0])
-    error = found.roundoff * sum(map(xp.abs, terms[1:]), xp.abs(terms[0]))
-    if k == 3:
-        error += _TRIANGLE_ERROR * eps * xp.sqrt(s.triangle_terms2)
-    else:
-        error += found.absorption * s.weights4
     # Far from zero, the weights' rounding is no longer small beside their spread.
-    return total, variance, xp.where(mean2 < variance, error, xp.inf)
+    near_zero, results = mean2 < variance, []
+    for k in lengths:
+        terms = (triangle_terms if k == 3 else square_terms)(s, n, mean)
+        error = _error(xp, backend.fast_dtype, found, s, k, terms)
+        deviation = xp.sqrt(math.prod([variance] * k, start=float(cycle_count(n, k))))
+        total = sum(terms[1:], terms[0])
+        results.append((total / deviation, xp.where(near_zero, error / deviation, xp.inf)))
+    return results
 
 
 def triangle_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
@@ -45,18 +50,23 @@ def triangle_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
 
 def square_terms(s: RawSums, n: int, mean: Array) -> list[Array]:
     """Terms that add up to the sum over simple 4-cycles of the product of (y − mean)."""
-    two_paths = _two_paths(s)
-    three_paths = (s.overlap_strengths - s.strength_energies) / 2 + s.weights3 - 3 * s.triangles
-    disjoint_pairs = (s.weights**2 - s.weights2) / 2 - two_paths
+    two_paths, three_paths, mean2 = _two_paths(s), s.flanks - 3 * s.triangles, mean * mean
+    disjoint_pairs = (s.weights * s.weights - s.weights2) / 2 - two_paths
     return [
-        s.overlaps2 / 4,  # closed walks i-k-j-l-i
-        -s.energies2 / 8,  # less those with k = l,
-        s.weights4 / 4,  # of which those with i = j were never there
+        s.squares,
         -mean * three_paths,
-        mean**2 * ((n - 3) * two_paths + 2 * disjoint_pairs),
-        mean**4 * float(-9 * math.comb(n, 4)),  # single edges and none
+        mean2 * ((n - 3) * two_paths + 2 * disjoint_pairs),
+        mean2 * mean2 * float(-9 * math.comb(n, 4)),  # one edge or none
     ]
 
 
 def _two_paths(s: RawSums) -> Array:
     return s.strengths2 / 2 - s.weights2
+
+
+def _error(xp: Any, dtype: type, found: FusedSums, s: RawSums, k: int, terms: list[Array]) -> Array:
+    if k == 3:
+        rounding = _TRIANGLE_ERROR * float(np.finfo(dtype).eps) * xp.sqrt(s.triangle_terms2)
+        return found.roundoff * sum(map(xp.abs, terms[1:]), xp.abs(terms[0])) + rounding
+    lost = found.absorption * s.weights4
+    return found.roundoff * sum(map(xp.abs, terms[1:]), s.square_terms) + lost

@@ -10,18 +10,19 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gpunet.cycles.blocks import block_sums
-from gpunet.cycles.expansion import cycle_count as cycle_count
+from gpunet.cycles.blocks import large_sums
+from gpunet.cycles.expansion import cycle_count
 from gpunet.cycles.panels import Panels
 from gpunet.cycles.plan import LONGEST, CyclePlan, plan_for
 from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
 from gpunet.cycles.sums import LONGEST_TUNED, cycle_sums, require_room
-from gpunet.matrices import checked_pairs, matrices_of, node_count, unwrapped
+from gpunet.matrices import checked_pairs, node_count, unwrapped
 from gpunet.readers import as_weights
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet.statistics.centring import centred_cycles
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.portable.cycles import fused_sums
+from gpunet_backends.portable.dense import nodes_for
 from gpunet_backends.portable.sources import Source
 
 
@@ -42,14 +43,13 @@ def cycle_sum(b: Any, k: int | Sequence[int], *, backend: str | Backend | None =
     for t in group:
         t.check_size(n)
     seconds, each = max(t.seconds(n) for t in group), Cycle.bytes(group, n)
-    if is_large(b):
+    if is_large(b, each):
         chosen = backend_for(b, backend, seconds, partial(Cycle.check_room, group, n=n))
-        found = each_large(
-            b, chosen, lambda weights, _: _large_sums(lengths, weights), len(lengths)
-        )
+        found = each_large(b, chosen, partial(_sums_of_panels, lengths), len(lengths))
     else:
-        chosen = backend_for(b, backend, seconds, partial(require_stack_room, b, each, "cycle_sum"))
-        found = each_part(checked_pairs(b), chosen, partial(_sums_of_pairs, lengths, chosen), each)
+        chosen = backend_for(b, backend, seconds, partial(require_stack_room, b, each))
+        work = partial(_sums_of_pairs, lengths, chosen)
+        found = each_part(checked_pairs(b), chosen, work, each, len(lengths))
     return found if np.ndim(k) else unwrapped(found[..., 0])
 
 
@@ -102,7 +102,7 @@ class Cycle(WeightStatistic):
     def seconds(self, n: int) -> float:
         if not self.is_fused:
             return plan_for(self.k).seconds(n)
-        return (1 / 3 if self.k == 3 else 1) * n**3 / 1e11
+        return (self.k - 2) / 3 * n**3 / 1e11
 
     @property
     def is_fused(self) -> bool:
@@ -120,28 +120,28 @@ class Cycle(WeightStatistic):
             require_room(backend, _lengths(group), n, cls.bytes(group, n))
 
     @classmethod
-    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
-        if not all(t.is_fused for t in group):
-            return super().large(group, centred, deviation)
-        sums, n = block_sums(centred, _lengths(group), deviation), centred.n
-        return [sums[t.k] / deviation**t.k / math.sqrt(cycle_count(n, t.k)) for t in group]
+    def of_centred(
+        cls, group: Sequence[Self], backend: Backend, pairs: Array, deviation: Array
+    ) -> list[Array]:
+        sums, n = cycle_sums(backend, pairs, _lengths(group), deviation), nodes_for(pairs.shape[1])
+        return [t.standardised(sums[t.k], n, deviation) for t in group]
 
     @classmethod
-    def exact(cls, group: Sequence[Self], backend: Backend, b: Array) -> list[Array]:
-        sums = cycle_sums(backend, b, _lengths(group), 1.0)
-        return [sums[t.k] / math.sqrt(cycle_count(b.shape[-1], t.k)) for t in group]
+    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
+        sums = large_sums(centred, _lengths(group), deviation)
+        return [t.standardised(sums[t.k], centred.n, deviation) for t in group]
 
     @classmethod
     def fast(
         cls, group: Sequence[Self], backend: Backend, source: Source, replicates: Array
     ) -> list[tuple[Array, Array]]:
-        found = fused_sums(backend, source, replicates, any(t.k == 4 for t in group))
-        results = []
-        for t in group:
-            total, variance, error = centred_cycles(backend, found, source.n, t.k)
-            deviation = backend.xp.sqrt(cycle_count(source.n, t.k) * variance**t.k)
-            results.append((total / deviation, error / deviation))
-        return results
+        lengths = [t.k for t in group]
+        found = fused_sums(backend, source, replicates, 4 in lengths)
+        return centred_cycles(backend, found, source.n, lengths)
+
+    def standardised(self, total: Array, n: int, deviation: Array) -> Array:
+        """The statistic, from the cycle sum of centred features that have this deviation."""
+        return total / (math.sqrt(cycle_count(n, self.k)) * deviation**self.k)
 
 
 def _cycles(k: Any) -> list[Cycle]:
@@ -153,13 +153,10 @@ def _lengths(group: Sequence[Cycle]) -> list[int]:
 
 
 def _sums_of_pairs(lengths: list[int], backend: Backend, pairs: Array) -> Array:
-    sums = cycle_sums(backend, matrices_of(backend, pairs), lengths)
+    sums = cycle_sums(backend, pairs, lengths)
     return backend.xp.stack([sums[k] for k in lengths], axis=1)
 
 
-def _large_sums(lengths: list[int], weights: Panels) -> list[float]:
-    if max(lengths) <= LONGEST_TUNED:
-        sums = block_sums(weights, lengths)
-    else:
-        sums = {k: x[0] for k, x in cycle_sums(weights.backend, weights.whole(), lengths).items()}
-    return [float(sums[k]) for k in lengths]
+def _sums_of_panels(lengths: list[int], weights: Panels, place: tuple[int, ...]) -> list[float]:
+    sums = large_sums(weights, lengths)
+    return [sums[k] for k in lengths]

@@ -4,21 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gpunet.matrices import checked_pairs, matrices_of, node_count, unwrapped
+from gpunet.cycles.stacks import each_part
+from gpunet.matrices import checked_pairs, node_count, unwrapped
 from gpunet.readers import as_weights
 from gpunet.sparse.edges import is_sparse
-from gpunet.statistics.base import (
-    BYTES_PER_ENTRY,
-    Alternative,
-    constant_weights,
-    observed_features,
-)
-from gpunet.statistics.features import Feature
-from gpunet.statistics.one_network import one_network
+from gpunet.sparse.network import SparseNetwork, sparse_or_dense
+from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
+from gpunet.statistics.features import WEIGHTS, constant_weights, observed_features
 from gpunet.statistics.pair_values import DenseValues
 from gpunet.statistics.strength_fit import fit_strengths
 from gpunet_backends import Array, Backend, backend_of
-from gpunet_backends.memory import in_parts, require_memory
+from gpunet_backends.memory import require_memory
+from gpunet_backends.portable.dense import nodes_for
 
 
 @dataclass(frozen=True)
@@ -39,32 +36,21 @@ class DegreeCorrected:
         a = as_weights(network)
         n = node_count(a)
         _check_size(n)
-        if is_sparse(a):
+        if is_sparse(a) and isinstance(a := sparse_or_dense(a), SparseNetwork):
             return _of_sparse(a)
-        backend, batch = backend_of(a), tuple(a.shape[:-2])
-        xp, count = backend.xp, math.prod(batch)
-        needed = n * n * (BYTES_PER_ENTRY + 32 * (count - 1))
+        backend, each = backend_of(a), BYTES_PER_ENTRY * n * n
+        needed = each + 32 * (math.prod(a.shape) - n * n)
         job = f"{self!r} on shape {tuple(a.shape)}"
         require_memory(backend, needed, job, "pass fewer at once, or a sparse matrix")
-        pairs = observed_features(Feature(), backend, checked_pairs(a))
-        values = in_parts(
-            backend,
-            lambda part: self.simulated(backend, matrices_of(backend, part), alone=count == 1),
-            xp.reshape(pairs, (count, pairs.shape[-1])),
-            BYTES_PER_ENTRY * n * n,
-        )
-        return unwrapped(xp.reshape(values, batch))
+        pairs = observed_features(WEIGHTS, backend, checked_pairs(a))
+        values = each_part(pairs, backend, lambda x: self.of_pairs(backend, x)[:, None], each, 1)
+        return unwrapped(values[..., 0])
 
-    def simulated(self, backend: Backend, a: Array, *, alone: bool = False) -> Array:
-        """The statistic of valid networks, 0 for constant ones: (batch, n, n) -> (batch,)."""
-        xp = backend.xp
-        _check_size(a.shape[-1])
-        if a.shape[0] == 0:
-            return a[:, 0, 0]
-        _check_sign(float(xp.min(a)))
-        highest = xp.max(a, axis=(1, 2), keepdims=True)
-        weights = DenseValues(backend, a / xp.where(highest > 0, highest, 1.0), alone)
-        return fit_strengths(weights).statistic[:, 0]
+    def of_pairs(self, backend: Backend, pairs: Array) -> Array:
+        """The statistic of valid networks, 0 for constant ones: (batch, pairs) -> (batch,)."""
+        _check_size(nodes_for(pairs.shape[1]))
+        _check_sign(float(backend.xp.min(pairs)))
+        return fit_strengths(DenseValues.of(backend, pairs)).statistic[:, 0]
 
     def limit_law(self) -> Any:
         """The statistic's law for large n, if node strengths are all the structure there is."""
@@ -73,12 +59,12 @@ class DegreeCorrected:
         return stats.norm
 
 
-def _of_sparse(a: Any) -> Array:
-    weights, lowest, highest = one_network(a)
+def _of_sparse(network: SparseNetwork) -> Array:
+    lowest, highest = network.extremes
     _check_sign(lowest)
     if lowest == highest:
-        raise constant_weights(Feature(), lowest, highest)
-    return unwrapped(backend_of(a.tocoo().data).asarray(fit_strengths(weights).statistic[0, 0]))
+        raise constant_weights(WEIGHTS, lowest, highest)
+    return unwrapped(network.home.asarray(fit_strengths(network.pair_values()).statistic[0, 0]))
 
 
 def _check_size(n: int) -> None:

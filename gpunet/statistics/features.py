@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
-from gpunet_backends import Array
+import numpy as np
+
+from gpunet.matrices import first_true
+from gpunet_backends import Array, Backend
 
 Transform: TypeAlias = str | Callable[[Array], Array] | None
 
@@ -74,7 +77,55 @@ class Feature:
     def __call__(self, xp: Any, x: Array) -> Array:
         """The feature of each pair, up to a factor for each network."""
         x = self.transformed(xp, x)
+        if self.moments == (1,):
+            return x
         return self.powers(xp, x, xp.max(xp.abs(x), axis=-1, keepdims=True))
+
+
+WEIGHTS = Feature()
+"""The weights as they are."""
+
+
+def observed_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
+    """The feature of observed pairs, for which being constant is an error."""
+    xp = backend.xp
+    features = finite_features(feature, backend, pairs)
+    place = first_true(backend, xp.min(features, axis=-1) == xp.max(features, axis=-1))
+    if place is None:
+        return features
+    weights = pairs[(*place, ...)]
+    raise constant_weights(feature, float(xp.min(weights)), float(xp.max(weights)), place)
+
+
+def constant_weights(
+    feature: Feature, lowest: float, highest: float, place: tuple[int, ...] = ()
+) -> ValueError:
+    """The error for a network, at `place` in its stack, whose feature is the same on all pairs."""
+    which = f" of network {list(place)}" if place else ""
+    if lowest == highest:
+        return ValueError(
+            f"the weights{which} are constant, all {lowest:g}, so there is nothing to test: "
+            "check that the right column or matrix was read"
+        )
+    cause = "moments or transform" if feature.threshold is None else "threshold"
+    return ValueError(
+        f"the weights{which}, from {lowest:g} to {highest:g}, become constant under this "
+        f"statistic's {cause}: choose another"
+    )
+
+
+def finite_features(feature: Feature, backend: Backend, pairs: Array) -> Array:
+    """The feature of each pair, where a transform that is not defined is an error."""
+    if feature == WEIGHTS:
+        return pairs
+    with np.errstate(all="ignore"):
+        features = feature(backend.xp, pairs)
+    if (place := first_true(backend, ~backend.xp.isfinite(features))) is not None:
+        raise ValueError(
+            f"the transform is not finite at the weight {float(pairs[place]):g}: "
+            'shift the weights, or use transform="rank"'
+        )
+    return features
 
 
 def power_of_two(xp: Any, size: Array) -> Array:

@@ -9,12 +9,12 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from gpunet_backends import Array, Backend
-from gpunet_backends.portable.cycles import triangle_sum
+from gpunet_backends import Array, Backend, get_backend
+from gpunet_backends.portable.cycles import short_cycles
+from gpunet_backends.portable.dense import fold, unfold
 from gpunet_backends.portable.sparse import sparse_triangle_sum
 
 _MOST_WHOLE_ROWS = 24
-_TOO_SMALL_TO_COMPILE = 500  # nodes: one such product is over before a kernel could be loaded
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,12 @@ class DenseValues:
 
     backend: Backend
     values: Array
-    alone: bool = True
-    """False for part of a longer job, whose rounding must not depend on how it was cut."""
+
+    @classmethod
+    def of(cls, backend: Backend, pairs: Array) -> Self:
+        """Networks, (batch, pairs), each in units of its largest weight."""
+        highest = backend.xp.max(pairs, axis=1, keepdims=True)
+        return cls(backend, unfold(backend, pairs / backend.xp.where(highest > 0, highest, 1.0)))
 
     @property
     def n(self) -> int:
@@ -55,9 +59,8 @@ class DenseValues:
 
     def triangles(self) -> Array:
         """The sum over triangles of the product of their entries."""
-        is_small = self.alone and self.n <= _TOO_SMALL_TO_COMPILE
-        total = triangle_sum.portable if is_small else triangle_sum
-        return total(self.backend, self.values)[:, None]
+        pairs, _ = fold(self.backend, self.values)
+        return short_cycles(self.backend, pairs, False)[0, :, None]
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class SparseValues:
     edges: Any
     v: Array
     sign: int = 0
+
+    @classmethod
+    def of(cls, edges: Any) -> Self:
+        """A ``csr_array``, in units of its largest weight."""
+        unit = edges.data.max(initial=0) or 1
+        values = cls(get_backend("numpy"), edges, np.zeros(edges.shape[0]))
+        return replace(values, edges=values._with(edges.data / unit))
 
     @property
     def n(self) -> int:

@@ -8,10 +8,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from gpunet.cycles.panels import Panels
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet_backends import Array, Backend
+from gpunet_backends.portable.dense import unfold
 from gpunet_backends.portable.sources import Source
-from gpunet_backends.portable.spectrum import fused_spectrum, top_eigenvalue
+from gpunet_backends.portable.spectrum import RawSpectrum, fused_spectrum, top_eigenvalue
 
 _ITERATION_ERROR = 5e-3  # a quarter of fast precision's tolerance
 
@@ -55,15 +57,25 @@ class Spectral(WeightStatistic):
         return float(12 * n ** (1 / 3) * (3e-7 + n * n / 2.5e10))
 
     @classmethod
-    def exact(cls, group: Sequence[Self], backend: Backend, b: Array) -> list[Array]:
-        return [edge_scaled(top_eigenvalue(backend, b), b.shape[-1])] * len(group)
+    def of_centred(
+        cls, group: Sequence[Self], backend: Backend, pairs: Array, deviation: Array
+    ) -> list[Array]:
+        b = unfold(backend, pairs)
+        return [edge_scaled(top_eigenvalue(backend, b) / deviation, b.shape[-1])] * len(group)
+
+    @classmethod
+    def large(cls, group: Sequence[Self], centred: Panels, deviation: float) -> list[float]:
+        top = top_eigenvalue(centred.backend, centred.whole())[0]
+        return [float(edge_scaled(top / deviation, centred.n))] * len(group)
 
     @classmethod
     def fast(
         cls, group: Sequence[Self], backend: Backend, source: Source, replicates: Array
     ) -> list[tuple[Array, Array]]:
-        xp, n, pairs = backend.xp, source.n, source.n * (source.n - 1) / 2
-        found = fused_spectrum(backend, source, replicates, relative_tolerance(n))
+        n, pairs = source.n, source.n * (source.n - 1) / 2
+        raw = fused_spectrum(backend, source, replicates, relative_tolerance(n))
+        xp, raw = backend.for_arithmetic(raw)
+        found = RawSpectrum(*xp.unstack(raw))
         mean2 = xp.square(found.weights / pairs)
         variance = found.weights2 / pairs - mean2
         # Rounding errors average out, unless one weight y = x √n sd, x > 1, makes an eigenvalue

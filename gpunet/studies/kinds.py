@@ -11,7 +11,6 @@ from scipy import special
 
 from gpunet.aliases import Floats
 from gpunet.balancing.statistics import BalancedStrength, ModifiedStrength, PlainStrength
-from gpunet.ensembles import simulated_values
 from gpunet.formulas import WEIGHT_STATISTICS
 from gpunet.inference.power import (
     Method,
@@ -28,6 +27,7 @@ from gpunet.seeds import Purpose
 from gpunet.simulation import Precision, checked_precision
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
 from gpunet.statistics.degree_corrected import DegreeCorrected
+from gpunet.statistics.groups import exact_values
 from gpunet_backends import get_backend
 
 _PAIR_STATISTICS = {
@@ -142,8 +142,8 @@ class Power(Kind):
             self.plan(model, 0, "model")  # too few nodes is the better message
             lowest = min(float(law.table(np.array(0))) for law in model.laws)
             lowest *= 1 if model.strengths is None else np.prod(np.sort(model.strengths)[-2:])
-            network = lowest * (1 - np.eye(min(model.n, 12)))
-            simulated_values(refusing, get_backend("numpy"), network[None])
+            pairs = np.full((1, math.comb(min(model.n, 12), 2)), lowest)
+            exact_values(refusing, get_backend("numpy"), pairs)
 
     def entries(self, model: WSBM) -> int:
         return model.n + 10 * sum(len(law.atoms) for law in model.laws)

@@ -11,8 +11,9 @@ from gpunet_backends.backend import Backend
 from gpunet_backends.conformance import REFERENCE
 from gpunet_backends.conformance.philox import REPLICATES, SEED
 from gpunet_backends.portable import cycles, spectrum
+from gpunet_backends.portable.dense import unfold
 from gpunet_backends.portable.philox import Stream
-from gpunet_backends.portable.sources import Drawn, Shuffled, Source, weights
+from gpunet_backends.portable.sources import Drawn, Labelling, Shuffled, Source, weights
 from gpunet_backends.portable.tables import POSITIONS, Table, TablePair, dyadic_starts
 
 # One block, a ragged second block, several teams of warps, one team, and too large for a chip.
@@ -44,7 +45,7 @@ def _source(kind: str, n: int) -> Source:
         ],
     }[kind]
     given, cuts = rng.integers(2, size=n, dtype=np.uint8), np.array([2**29], np.uint32)
-    return Drawn(TablePair(*tables), given, cuts, Stream(SEED, 0), Stream(SEED, 1))
+    return Drawn(TablePair(*tables), Labelling(given, cuts), Stream(SEED, 0), Stream(SEED, 1))
 
 
 def _weights(kind: str, n: int, backend: Backend) -> None:
@@ -64,33 +65,43 @@ def _fused_sums(kind: str, n: int, backend: Backend) -> None:
     source = _source(kind, n)
     expected = cycles.fused_sums(REFERENCE, source, REPLICATES, True).sums
     # How many weights multiply in each sum, and its size if their signs were random.
-    degrees = 1, 2, 2, 3, 6, 3, 4, 4, 3, 4, 3
-    sizes = np.array([n, n**2, n**2, n**1.5, np.inf, n, n**2, n**3, n**2, n**3, n**2]) * 3
+    degrees = 1, 2, 2, 3, 6, 3, 4, 4, 4
+    sizes = np.array([n, n**2, n**2, n**1.5, np.inf, n**2, n**2, n**2, np.inf]) * 3
     for squares in (False, True):
-        found = cycles.fused_sums(backend, source, backend.asarray(REPLICATES), squares).sums
-        for s in range(cycles.SQUARE_SUMS if squares else cycles.TRIANGLE_SUMS):
-            error = np.abs(backend.to_host(found[s]) - expected[s])
+        fused = cycles.fused_sums(backend, source, backend.asarray(REPLICATES), squares)
+        for s, found in enumerate(backend.to_host(fused.sums)):
             allowed = degrees[s] * _rounding(backend) * (sizes[s] + np.abs(expected[s]))
-            assert_array_less(error, allowed, err_msg=f"{found._fields[s]}, squares={squares}")
+            name = f"{cycles.RawSums._fields[s]}, squares={squares}"
+            assert_array_less(np.abs(found - expected[s]), allowed, err_msg=name)
 
 
 def _fused_spectrum(kind: str, n: int, backend: Backend) -> None:
     source, tolerance = _source(kind, n), 2e-5
     found = spectrum.fused_spectrum(backend, source, backend.asarray(REPLICATES), tolerance)
     expected = spectrum.fused_spectrum(REFERENCE, source, REPLICATES, tolerance)
-    for name, value, truth in zip(found._fields, found, expected, strict=True):
+    rows = zip(spectrum.RawSpectrum._fields, backend.to_host(found), expected, strict=True)
+    for name, value, truth in rows:
         allowed = tolerance + 2 * _rounding(backend)
         floor = allowed * (n if name == "weights" else 1)
-        assert_allclose(backend.to_host(value), truth, rtol=allowed, atol=floor, err_msg=name)
+        assert_allclose(value, truth, rtol=allowed, atol=floor, err_msg=name)
 
 
-def _given_matrices(n: int, backend: Backend) -> None:
-    b = weights(REFERENCE, _source("smooth", n), REPLICATES)
+def _short_cycles(n: int, backend: Backend) -> None:
+    pairs = weights(REFERENCE, _source("smooth", n), REPLICATES)
+    pairs[1] = 1
+    expected = cycles.short_cycles(REFERENCE, pairs, True)
+    for squares in (False, True):
+        found = backend.to_host(cycles.short_cycles(backend, backend.asarray(pairs), squares))
+        assert_allclose(found[: 1 + squares], expected[: 1 + squares], rtol=1e-9, atol=1e-9)
+    assert_array_less(np.abs(found[1]), found[2] * (1 + 1e-9))
+
+
+def _top_eigenvalue(n: int, backend: Backend) -> None:
+    b = unfold(REFERENCE, weights(REFERENCE, _source("smooth", n), REPLICATES))
     b[1] = np.kron(np.eye(n), np.ones((2, 2)) - np.eye(2))[:n, :n]  # the top eigenvalue repeats
     b[2] = np.eye(n) - 1  # and here the bottom one stands far out
-    for function in (cycles.triangle_sum, cycles.square_sum, spectrum.top_eigenvalue):
-        found = backend.to_host(function(backend, backend.asarray(b)))
-        assert_allclose(found, function(REFERENCE, b), rtol=1e-9, atol=1e-9, err_msg=function.name)
+    found = backend.to_host(spectrum.top_eigenvalue(backend, backend.asarray(b)))
+    assert_allclose(found, spectrum.top_eigenvalue(REFERENCE, b), rtol=1e-9, atol=1e-9)
 
 
 _EVERY_PATH = [
@@ -103,5 +114,9 @@ CHECKS: dict[str, Callable[[Backend], None]] = {
         for check in (_weights, _fused_sums, _fused_spectrum)
         for kind, n in _EVERY_PATH
     },
-    **{f"given matrices, n={n}": partial(_given_matrices, n) for n in _SIZES},
+    **{
+        f"{check.__name__[1:]}, n={n}": partial(check, n)
+        for check in (_short_cycles, _top_eigenvalue)
+        for n in _SIZES
+    },
 }

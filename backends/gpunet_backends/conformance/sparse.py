@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_equal
 
 from gpunet_backends.backend import Backend
 from gpunet_backends.conformance import REFERENCE
-from gpunet_backends.portable.cycles import square_sum, triangle_sum
+from gpunet_backends.portable.cycles import short_cycles
 from gpunet_backends.portable.sparse import (
     sparse_cycle_sums,
     sparse_is_symmetric,
@@ -24,7 +24,7 @@ def _sums(n: int, backend: Backend) -> None:
     lower = np.tril(rng.normal(size=(n, n)) * (rng.random((n, n)) < np.outer(reach, reach)), -1)
     b = lower + lower.T
     matrix = sparse.csr_array(b)
-    triangles, squares = (dense(REFERENCE, b[None])[0] for dense in (triangle_sum, square_sum))
+    triangles, squares, _ = short_cycles(REFERENCE, b[None, *np.tril_indices(n, -1)], True)[:, 0]
     found = sparse_triangle_sum(backend, matrix), *sparse_cycle_sums(backend, matrix)
     assert_allclose(found, [triangles, triangles, squares], rtol=1e-10, atol=1e-10)
     top = np.linalg.eigvalsh(b - 0.1 + 0.1 * np.eye(n))[-1]

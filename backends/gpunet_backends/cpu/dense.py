@@ -1,111 +1,112 @@
-"""`portable.dense` and the cycle sums of given matrices, in float64 and one matrix at a time.
+"""`portable.dense` in Numba, one network at a time."""
 
-As in `cpu.cycles`, products go a panel of rows at a time, and only as far as the diagonal.
-"""
-
-import math
+from typing import Any
 
 import numpy as np
-from numpy import float64, uint64
+from numpy import float64, int64, uint64
 from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend
-from gpunet_backends.cpu import blas
-from gpunet_backends.cpu.jit import kernel
-from gpunet_backends.cpu.sources import mirror
+from gpunet_backends.cpu.jit import inlined, kernel
+from gpunet_backends.cpu.products import mirror
+from gpunet_backends.portable.dense import nodes_for
 
-_EXPONENT = 0x7FF << 52
-
-
-def centred_matrices(backend: Backend, pairs: Array) -> tuple[Array, Array]:
-    n = math.isqrt(2 * pairs.shape[1]) + 1
-    matrices, squares = np.empty((len(pairs), n, n)), np.zeros(len(pairs))
-    pairs = np.require(pairs, float64, ["C", "W"])
-    _centre(pairs, pairs.view(np.int64), matrices, squares)
-    return matrices, squares
+_MAGNITUDE, _EXPONENT, _LEAST_EXPONENT = 2**63 - 1, 0x7FF << 52, 1 << 52
+_STRIP = 32  # columns, whose mirror images stay in the first-level cache
 
 
-def triangle_sum(backend: Backend, b: Array) -> Array:
-    return _sums(b, squares=False)
+def as_rows(x: Array) -> Array:
+    """The array in the one layout that the kernels are compiled for."""
+    return x if x.flags.carray else np.array(x, order="C")
 
 
-def square_sum(backend: Backend, b: Array) -> Array:
-    return _sums(b, squares=True)
-
-
-def _sums(b: Array, *, squares: bool) -> Array:
-    n, sums = b.shape[-1], np.zeros(len(b))
-    panel = min(max(24, n // 64 * 8), 256)
-    lower, product = np.zeros((0 if squares else n, n)), np.empty(panel * n)
-    _add_cycles(np.require(b, float64, ["C", "W"]), squares, panel, lower, product, sums)
-    return sums
+def fold(backend: Backend, a: Array) -> tuple[Array, Array]:
+    count, n, _ = a.shape
+    pairs, survey = np.empty((count, n * (n - 1) // 2)), np.empty((3, count))
+    _fold(as_rows(a), pairs, survey)
+    return pairs, survey
 
 
 @kernel
-def _centre(
-    pairs: NDArray[float64],
-    bits: NDArray[np.int64],
-    matrices: NDArray[float64],
-    squares: NDArray[float64],
-) -> None:
-    count, n = pairs.shape[1], matrices.shape[1]
-    for r in range(len(pairs)):
-        x, matrix = pairs[r], matrices[r]
-        exponent, varies = 1 << 52, False
-        for at in range(count):
-            exponent = max(exponent, bits[r, at] & _EXPONENT)  # integers vectorise
-            varies |= x[at] != x[0]
-        scale, mean, rest, total = varies / np.int64(exponent).view(float64), 0.0, 0.0, 0.0
-        for at in range(count):
-            mean += x[at] * scale
-        mean /= count
+def _fold(matrices: NDArray[float64], pairs: NDArray[float64], survey: NDArray[float64]) -> None:
+    n = matrices.shape[1]
+    for r in range(len(matrices)):
+        a, x = matrices[r], pairs[r]
+        least, greatest, differ = _MAGNITUDE, -_MAGNITUDE, False
         for i in range(n):
             start = uint64(i * (i - 1) // 2)
             for j in range(uint64(i)):
-                matrix[i, j] = x[start + j] * scale - mean
-        for i in range(n):
-            for j in range(uint64(i)):
-                rest += matrix[i, j]
-        rest /= count
-        for i in range(n):
-            for j in range(uint64(i)):
-                matrix[i, j] -= rest
-                total += matrix[i, j] ** 2
-        squares[r] = total
-        mirror(matrix)
+                x[start + j] = a[i, j]
+                key = _in_order(_bits(a[i, j]))
+                least, greatest = min(least, key), max(greatest, key)
+        for left in range(0, n, _STRIP):
+            for i in range(uint64(left), uint64(n)):
+                for j in range(uint64(left), uint64(min(left + _STRIP, int(i)))):
+                    differ |= a[i, j] != a[j, i]
+        survey[0, r] = differ
+        survey[1, r] = -int64(_in_order(least)).view(float64)
+        survey[2, r] = int64(_in_order(greatest)).view(float64)
+
+
+@inlined
+def _bits(x: float) -> Any:
+    return float64(x).view(int64)
+
+
+@inlined
+def _in_order(bits: Any) -> Any:
+    """Between a float's bits and an integer that sorts as it does, since integers vectorise."""
+    return bits ^ (bits >> 63 & _MAGNITUDE)
+
+
+def unfold(backend: Backend, pairs: Array) -> Array:
+    n = nodes_for(pairs.shape[1])
+    matrices = np.empty((len(pairs), n, n))
+    _unfold(as_rows(pairs), matrices)
+    return matrices
 
 
 @kernel
-def _add_cycles(
-    matrices: NDArray[float64],
-    squares: bool,
-    panel: int,
-    lower: NDArray[float64],
-    product: NDArray[float64],
-    sums: NDArray[float64],
-) -> None:
-    n = matrices.shape[1]
-    for r in range(len(matrices)):
-        b, total = matrices[r], 0.0
-        for i in range(len(lower)):
-            for j in range(uint64(i)):
-                lower[i, j] = b[i, j]
-        factor = b if squares else lower
-        for top in range(0, n, panel):
-            bottom, first = min(top + panel, n), 0 if squares else top
-            blas.gemm(
-                blas.PLAIN, blas.TRANSPOSED, bottom, bottom - top, n - first,
-                1.0, factor[first:], n, factor[first:, top:], n, 0.0, product, bottom,
-            )  # fmt: skip
-            for i in range(top, bottom):
-                overlaps = product[(i - top) * bottom :]
-                other, part = overlaps if squares else b[i], 0.0
-                for j in range(uint64(i)):
-                    part += overlaps[j] * other[j]
-                if squares:  # less the walks that go out and back through the same node
-                    energy = fourth = 0.0
-                    for j in range(uint64(n)):
-                        energy, fourth = energy + b[i, j] ** 2, fourth + b[i, j] ** 4
-                    part = (part - (energy**2 - fourth) / 2) / 4
-                total += part
-        sums[r] = total
+def _unfold(pairs: NDArray[float64], matrices: NDArray[float64]) -> None:
+    for r in range(len(pairs)):
+        unfold_lower(pairs[r], matrices[r])
+        mirror(matrices[r])
+
+
+@kernel
+def unfold_lower(pairs: NDArray[float64], matrix: NDArray[float64]) -> None:
+    """Write one network's pairs below the diagonal, and nothing else."""
+    for i in range(len(matrix)):
+        start = uint64(i * (i - 1) // 2)
+        for j in range(uint64(i)):
+            matrix[i, j] = pairs[start + j]
+
+
+def centre(backend: Backend, pairs: Array) -> tuple[Array, Array]:
+    centred, squares = np.empty(pairs.shape), np.empty(len(pairs))
+    _centre(as_rows(pairs), centred, squares)
+    return centred, squares
+
+
+@kernel
+def _centre(pairs: NDArray[float64], centred: NDArray[float64], squares: NDArray[float64]) -> None:
+    count = pairs.shape[1]
+    for r in range(len(pairs)):
+        x, out = pairs[r], centred[r]
+        exponent, varies = _LEAST_EXPONENT, False
+        for at in range(count):
+            exponent = max(exponent, _bits(x[at]) & _EXPONENT)
+            varies |= x[at] != x[0]
+        scale, mean, rest, total = varies / int64(exponent).view(float64), 0.0, 0.0, 0.0
+        for at in range(count):
+            mean += x[at] * scale
+        mean /= count
+        for at in range(count):  # a loop of its own, or the compiler would reorder it with the sum
+            out[at] = x[at] * scale - mean
+        for at in range(count):
+            rest += out[at]
+        rest /= count
+        for at in range(count):
+            out[at] -= rest
+            total += out[at] ** 2
+        squares[r] = total

@@ -1,4 +1,4 @@
-"""`portable.sources` in Numba: `fill_lower` writes one replicate's strict lower triangle.
+"""`portable.sources` in Numba.
 
 It works on a few rows at a time, in flat loops that each do one thing, so that LLVM vectorises
 them and their buffers stay in the first-level cache. Indices are unsigned, which spares Numba's
@@ -46,37 +46,38 @@ HostSource: TypeAlias = Draws | Shuffles
 
 
 def on_host(source: Source, *, exact: bool = False) -> HostSource:
-    """The source for `fill_lower`, with values in float64 if `exact` and else in float32."""
+    """The source for the kernels, with values in float64 if `exact` and else in float32."""
     stream = uint64(source.stream.seed), uint32(source.stream.number)
     if isinstance(source, Shuffled):
         values = source.values if exact else source.single_values
         return Shuffles(values, source.width, source.height, source.rounds, *stream)
     lookup = (lookups.exact_lookup if exact else lookups.fast_lookup)(source.tables)
-    return Draws(lookup, source.given, source.cuts, *stream, uint32(source.label_stream.number))
+    given, cuts = source.labelling.given, source.labelling.cuts
+    return Draws(lookup, given, cuts, *stream, uint32(source.label_stream.number))
 
 
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
-    out = np.empty((len(replicates), source.n, source.n))
-    _fill_matrices(on_host(source, exact=True), replicates, out)
-    return out
+    nodes = np.arange(source.n, dtype=uint64)
+    pairs = np.empty((len(replicates), source.n * (source.n - 1) // 2))
+    _fill_pairs(on_host(source, exact=True), replicates, pairs, (nodes * nodes - nodes) // 2)
+    return pairs
 
 
 @kernel
-def _fill_matrices(source: HostSource, replicates: NDArray[uint64], out: NDArray[Any]) -> None:
+def _fill_pairs(
+    source: HostSource, replicates: NDArray[uint64], pairs: NDArray[Any], rows: NDArray[uint64]
+) -> None:
     for r in range(len(replicates)):
-        fill_lower(source, replicates[r], out[r])
-        mirror(out[r])
+        _fill(source, replicates[r], pairs[r], rows)
 
 
 @kernel
-def mirror(matrix: NDArray[Any]) -> None:
-    """Copy the strict lower triangle above the diagonal, and zero that."""
-    n = len(matrix)
-    for left in range(0, n, 16):
-        for i in range(uint64(left), uint64(n)):
-            matrix[i, i] = 0
-            for j in range(uint64(left), uint64(min(left + 16, int(i)))):
-                matrix[j, i] = matrix[i, j]
+def fill_matrix(source: HostSource, replicate: uint64, matrix: NDArray[Any]) -> None:
+    """Write a replicate's weights below the diagonal, and nothing else."""
+    rows = np.empty(len(matrix), uint64)
+    for i in range(len(matrix)):
+        rows[i] = i * matrix.shape[1]
+    _fill(source, replicate, matrix.reshape(-1), rows)
 
 
 @inlined
@@ -85,8 +86,8 @@ def _first_word(i: int) -> int:
 
 
 @kernel
-def _draw(source: Draws, replicate: uint64, matrix: NDArray[Any]) -> None:
-    n = len(matrix)
+def _draw(source: Draws, replicate: uint64, out: NDArray[Any], rows: NDArray[uint64]) -> None:
+    n = len(rows)
     labels = np.empty(n + 3 & ~3, uint32)
     fill_words(labels, source.seed, source.label_stream, replicate, 0)
     for i in range(n):
@@ -96,7 +97,7 @@ def _draw(source: Draws, replicate: uint64, matrix: NDArray[Any]) -> None:
             labels[i] += position >= cut
 
     room = _WORDS_AT_ONCE + n + 4
-    words, values = np.empty(room, uint32), np.empty(room, matrix.dtype)
+    words, values = np.empty(room, uint32), np.empty(room, out.dtype)
     top = 1
     while top < n:
         start, bottom = _first_word(top), top + 1
@@ -110,9 +111,9 @@ def _draw(source: Draws, replicate: uint64, matrix: NDArray[Any]) -> None:
                 words[at + j] = words[at + j] & uint32(0xFFFFFFFE) | uint32(labels[j] != own)
         _look_up(source.lookup, used, values)
         for i in range(top, bottom):
-            at = uint64(_first_word(i) - start)
+            at, to = uint64(_first_word(i) - start), rows[i]
             for j in range(uint64(i)):
-                matrix[uint64(i), j] = values[at + j]
+                out[to + j] = values[at + j]
         top = bottom
 
 
@@ -155,7 +156,7 @@ def _searched(lookup: lookups.Searched, words: NDArray[uint32], values: NDArray[
 
 
 @kernel
-def _shuffle(source: Shuffles, replicate: uint64, matrix: NDArray[Any]) -> None:
+def _shuffle(source: Shuffles, replicate: uint64, out: NDArray[Any], rows: NDArray[uint64]) -> None:
     width, height = source.width, source.height
     keys = np.empty(2 * source.rounds + 3 & ~3, uint32)
     fill_words(keys, source.seed, source.stream, replicate, 0)
@@ -173,12 +174,13 @@ def _shuffle(source: Shuffles, replicate: uint64, matrix: NDArray[Any]) -> None:
             _shift(y[:used], x, keys[2 * r + 1], uint32(height))
         for row in range(top, bottom):
             at, i = uint64((row - top) * width), uint64(row + (width + 1) // 2)
+            long_row, short_row = rows[i], rows[uint64(width) - i]
             for j in range(i):
-                matrix[i, j] = source.values[uint32(y[at + j] * width + x[at + j])]
+                out[long_row + j] = source.values[uint32(y[at + j] * width + x[at + j])]
             last = at + uint64(width - 1)
             for j in range(uint64(width) - i):
                 place = uint32(y[last - j] * width + x[last - j])
-                matrix[uint64(width) - i, j] = source.values[place]
+                out[short_row + j] = source.values[place]
 
 
 @kernel
@@ -191,5 +193,5 @@ def _shift(moved: NDArray[uint32], lines: NDArray[uint32], key: uint32, size: ui
 
 
 _look_up = by_type({lookups.Dyadic: _dyadic, lookups.Binary: _binary, lookups.Searched: _searched})
-fill_lower = by_type({Draws: _draw, Shuffles: _shuffle})
-"""``(source, replicate, matrix)``: write the weights below the diagonal, and nothing else."""
+_fill = by_type({Draws: _draw, Shuffles: _shuffle})
+"""``(source, replicate, out, rows)``: write the weight of i > j to ``out[rows[i] + j]``."""

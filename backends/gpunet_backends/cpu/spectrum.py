@@ -5,13 +5,12 @@ from numpy import float32, float64, uint64
 from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend
-from gpunet_backends.cpu.cycles import padded_matrix
 from gpunet_backends.cpu.jit import kernel
 from gpunet_backends.cpu.lanczos import Dense, Limits, lanczos, limits_for
-from gpunet_backends.cpu.sources import HostSource, fill_lower, on_host
+from gpunet_backends.cpu.products import padded_matrix
+from gpunet_backends.cpu.sources import HostSource, fill_matrix, on_host
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
-from gpunet_backends.portable.spectrum import RawSpectrum
 
 _LAPACK_IS_QUICKER = 16
 
@@ -31,12 +30,10 @@ def _all_tops(matrices: NDArray[float64], limits: Limits, top: NDArray[float64])
         top[r] = lanczos(Dense(matrices[r]), 0.0, limits)
 
 
-def fused_spectrum(
-    backend: Backend, source: Source, replicates: Array, tolerance: float
-) -> RawSpectrum:
+def fused_spectrum(backend: Backend, source: Source, replicates: Array, tolerance: float) -> Array:
     found, limits = np.empty((4, len(replicates))), limits_for(source.n, tolerance)
-    _all_spectra(on_host(source), replicates, padded_matrix(source.n), limits, found)
-    return RawSpectrum(*found)
+    _all_spectra(on_host(source), replicates, padded_matrix(source.n, float32), limits, found)
+    return found
 
 
 @kernel
@@ -49,7 +46,7 @@ def _all_spectra(
 ) -> None:
     n, magnitudes = len(matrix), matrix.view(np.uint32)
     for r in range(len(replicates)):
-        fill_lower(source, replicates[r], matrix)
+        fill_matrix(source, replicates[r], matrix)
         total, total2, peak = 0.0, 0.0, np.uint32(0)
         for i in range(uint64(n)):
             part = part2 = float32(0)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import array_api_compat.numpy
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,17 +21,20 @@ _TUNED = {
     "tally_words": "gpunet_backends.cuda.tallies:tally_words",
     "random_words": "gpunet_backends.cuda.philox:random_words",
     "weights": "gpunet_backends.cuda.sources:weights",
+    "short_cycles": "gpunet_backends.cuda.cycles:short_cycles",
     "fused_sums": "gpunet_backends.cuda.cycles:fused_sums",
-    "centred_matrices": "gpunet_backends.cuda.dense:centred_matrices",
+    "fold": "gpunet_backends.cuda.dense:fold",
+    "unfold": "gpunet_backends.cuda.dense:unfold",
+    "centre": "gpunet_backends.cuda.dense:centre",
     "masked_panel": "gpunet_backends.cuda.panels:masked_panel",
     "survey_panel": "gpunet_backends.cuda.panels:survey_panel",
     "panel_sums": "gpunet_backends.cuda.panels:panel_sums",
     "row_products": "gpunet_backends.cuda.dense:row_products",
-    "triangle_sum": "gpunet_backends.cuda.dense:triangle_sum",
-    "square_sum": "gpunet_backends.cuda.dense:square_sum",
     "top_eigenvalue": "gpunet_backends.cuda.spectrum:top_eigenvalue",
     "fused_spectrum": "gpunet_backends.cuda.spectrum:fused_spectrum",
 }
+
+_QUICKER_ON_THE_HOST = 8192  # entries, on which NumPy ends a step before CuPy has launched it
 
 
 class CupyBackend(Backend):
@@ -42,8 +46,8 @@ class CupyBackend(Backend):
 
     def __init__(self) -> None:
         try:
-            import array_api_compat.cupy
             import cupy
+            from array_api_compat import cupy as xp
         except ImportError as error:
             cure = 'install gpunet with the extra "cuda12" or "cuda13"'
             raise BackendUnavailableError(f"CuPy does not import ({error}): {cure}") from error
@@ -53,7 +57,7 @@ class CupyBackend(Backend):
         except Exception as error:
             cure = "check that nvidia-smi lists a GPU, and that the extra matches its CUDA version"
             raise BackendUnavailableError(f"CuPy cannot use a GPU ({error}): {cure}") from error
-        super().__init__("cupy", array_api_compat.cupy, tuned=_TUNED)
+        super().__init__("cupy", xp, tuned=_TUNED)
         self._cupy = cupy
         self._turns = threading.Semaphore(2)
         self._idle_streams: dict[int, list[Any]] = {}
@@ -72,6 +76,11 @@ class CupyBackend(Backend):
 
         pinned = cupyx.empty_pinned(out.shape, out.dtype)
         out[...] = self._cupy.ascontiguousarray(array, out.dtype).get(out=pinned)
+
+    def for_arithmetic(self, array: Array) -> tuple[Any, Array]:
+        if array.shape[-1] <= _QUICKER_ON_THE_HOST:
+            return array_api_compat.numpy, self.to_host(array)
+        return self.xp, array
 
     def free_bytes(self) -> int:
         pooled = self._cupy.get_default_memory_pool()

@@ -15,6 +15,8 @@ class Kernel(NamedTuple):
     file: str
     function: str
     macros: tuple[tuple[str, int], ...] = ()
+    capability: int = 0
+    """The least compute capability that it can be compiled for."""
 
     def source(self) -> str:
         """The whole text, headers included: CuPy's cache would not notice a changed header."""

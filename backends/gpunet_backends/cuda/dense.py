@@ -1,49 +1,55 @@
-"""`portable.dense` and the cycle sums of given matrices, with no temporary behind a row's sum."""
-
-import math
-from typing import Any
+"""`portable.dense` on the GPU, with no temporary behind a row's sum."""
 
 import numpy as np
 
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cuda.compiler import Kernel
-from gpunet_backends.cuda.launch import struct
+from gpunet_backends.cuda.launch import launch_warps, struct, triangular
+from gpunet_backends.portable.dense import nodes_for
 
-KERNELS = [Kernel("dense.cu", name) for name in ("row_products", "find_centres", "unpack_centred")]
-_ROW_PRODUCTS, _FIND_CENTRES, _UNPACK = KERNELS
+KERNELS = [
+    *(Kernel("dense.cu", name) for name in ("row_products", "fold", "unfold")),
+    *(Kernel("centre.cu", name) for name in ("part_moments", "subtract_mean")),
+]
+_ROW_PRODUCTS, _FOLD, _UNFOLD, _PART_MOMENTS, _SUBTRACT_MEAN = KERNELS
+
+_PART_LENGTH, _MOST_PARTS = 2**13, 1024  # a part is read thrice, so it should stay in the cache
+_MOMENTS = 5  # the fields of ``Moments``
 
 
 def row_products(backend: Backend, x: Array, y: Array) -> Array:
     xp, (count, rows, columns) = backend.xp, x.shape
     y, out = xp.broadcast_to(y, x.shape), xp.empty((count, rows))
     sizes = np.int64(count), np.int32(rows), np.int32(columns)
-    _on_each_row(_ROW_PRODUCTS, count * rows, x, _strides(x), y, _strides(y), *sizes, out)
+    launch_warps(_ROW_PRODUCTS, count * rows, x, _strides(x), y, _strides(y), *sizes, out)
     return out
 
 
-def centred_matrices(backend: Backend, pairs: Array) -> tuple[Array, Array]:
+def fold(backend: Backend, a: Array) -> tuple[Array, Array]:
+    xp, (count, n, _) = backend.xp, a.shape
+    pairs, surveys = xp.empty((count, triangular(n - 1))), xp.empty((3, count, n))
+    launch_warps(_FOLD, count * n, a, _strides(a), np.int64(count), np.int32(n), pairs, surveys)
+    return pairs, surveys.max(axis=2)
+
+
+def unfold(backend: Backend, pairs: Array) -> Array:
+    xp, count, n = backend.xp, len(pairs), nodes_for(pairs.shape[1])
+    pairs, matrices = xp.ascontiguousarray(pairs), xp.empty((count, n, n))
+    launch_warps(_UNFOLD, count * n, pairs, np.int64(count), np.int32(n), matrices)
+    return matrices
+
+
+def centre(backend: Backend, pairs: Array) -> tuple[Array, Array]:
     xp, (count, size) = backend.xp, pairs.shape
-    n, pairs = math.isqrt(2 * size) + 1, xp.ascontiguousarray(pairs)
-    centres, matrices = xp.empty((4, count)), xp.empty((count, n, n))
-    threads = min(1024, 32 * -(-size // 512))
-    _FIND_CENTRES.load()((count,), (threads,), (pairs, np.int64(size), centres))
-    _on_each_row(_UNPACK, count * n, pairs, centres, np.int64(count), np.int32(n), matrices)
-    return matrices, centres[3]
-
-
-def triangle_sum(backend: Backend, b: Array) -> Array:
-    return row_products(backend, b @ b, b).sum(axis=1) / 6
-
-
-def square_sum(backend: Backend, b: Array) -> Array:
-    overlaps, squared = b @ b, b * b
-    retraced = 2 * overlaps.diagonal(0, 1, 2) ** 2 - row_products(backend, squared, squared)
-    return (row_products(backend, overlaps, overlaps) - retraced).sum(axis=1) / 8
-
-
-def _on_each_row(kernel: Kernel, rows: int, *arguments: Any) -> None:
-    if rows:
-        kernel.load()((-(-rows // 8),), (256,), arguments)
+    parts = min(-(-size // _PART_LENGTH), _MOST_PARTS)
+    moments = xp.empty((count, parts, _MOMENTS))
+    centred, squares = xp.empty((count, size)), xp.empty(count)
+    shape = (count, parts), (min(512, 32 * -(-size // 512)),)
+    arguments = xp.ascontiguousarray(pairs), np.int64(size), moments
+    if count:
+        _PART_MOMENTS.load()(*shape, arguments)
+        _SUBTRACT_MEAN.load()(*shape, (*arguments, centred, squares))
+    return centred, squares
 
 
 def _strides(x: Array) -> Array:

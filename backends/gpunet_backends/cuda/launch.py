@@ -25,10 +25,9 @@ class Gpu(NamedTuple):
     def has_tensor_cores(self) -> bool:
         return self.capability >= 75
 
-    def load(self, kernel: Kernel) -> Any:
+    def variant(self, kernel: Kernel) -> Kernel:
         """The kernel, kept to the instructions of this capability."""
-        oldest = ("OLDEST_GPU", self.capability < 80)
-        return kernel._replace(macros=(*kernel.macros, oldest)).load()
+        return kernel._replace(macros=(*kernel.macros, ("OLDEST_GPU", self.capability < 80)))
 
 
 def current_gpu() -> Gpu:
@@ -73,6 +72,12 @@ def struct(*fields: Any) -> Array:
     return np.array([tuple(values)], np.dtype(layout, align=True))
 
 
+def launch_warps(kernel: Kernel, warps: int, *arguments: Any, together: int = 8) -> None:
+    """Start at least `warps` warps, in thread blocks of `together`."""
+    if warps:
+        kernel.load()((-(-warps // together),), (32 * together,), arguments)
+
+
 class Teams(NamedTuple):
     """How the teams of ``resident.cuh`` divide one multiprocessor."""
 
@@ -106,7 +111,7 @@ class Teams(NamedTuple):
 
     def launch(self, gpu: Gpu, kernel: Kernel, replicates: int, *arguments: Any) -> None:
         """Start one thread block on each multiprocessor, which stays until the batch is done."""
-        gpu.load(kernel)(
+        gpu.variant(kernel).load()(
             (min(gpu.multiprocessors, replicates),),
             (32 * self.warps, self.teams),
             arguments,

@@ -1,6 +1,7 @@
 """Sources as the structs of ``sources.cuh``, and replicates written to device memory."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,10 +18,13 @@ from gpunet_backends.cuda.launch import (
     triangular,
 )
 from gpunet_backends.cuda.philox import stream_argument
-from gpunet_backends.portable.sources import Drawn, Shuffled, Source
+from gpunet_backends.portable.sources import Labelling, Shuffled, Source
+from gpunet_backends.portable.tables import TablePair
 
 DYADIC, BINARY, SEARCHED, SHUFFLED = KINDS = range(4)
 _THREADS = 512
+
+_Upload: TypeAlias = Callable[[Array], Array]
 
 
 def _kernels(kind: int, exact: bool) -> tuple[Kernel, Kernel]:
@@ -35,14 +39,13 @@ KERNELS = [
 
 
 class DeviceSource(NamedTuple):
-    """A source whose arrays are on the GPU."""
+    """A source as kernels take it. It is valid as long as the source itself lives."""
 
     n: int
     kind: int
     exact: bool
     argument: Array
     prepared_words: int  # a multiple of four, so that what follows them is aligned
-    arrays: list[Array]  # what `argument` points to
 
     @property
     def staged_bytes(self) -> int:
@@ -51,7 +54,9 @@ class DeviceSource(NamedTuple):
     @property
     def stored_bytes(self) -> int:
         """The size of one replicate as `store` writes it."""
-        return 8 * self.n**2 if self.exact else triangular(block_rows(self.n)) * BLOCK_BYTES
+        if self.exact:
+            return 8 * triangular(self.n - 1)
+        return triangular(block_rows(self.n)) * BLOCK_BYTES
 
     def batch(self, replicates: Array, team_bytes: int) -> Array:
         """The ``Batch`` struct of ``resident.cuh``."""
@@ -65,7 +70,7 @@ class DeviceSource(NamedTuple):
         count, words = len(replicates), self.prepared_words
         prepared = cupy.empty((count, words), np.uint32)
         out = cupy.empty((count, self.stored_bytes), np.uint8)
-        prepare, store = map(gpu.load, _kernels(self.kind, self.exact))
+        prepare, store = (gpu.variant(k).load() for k in _kernels(self.kind, self.exact))
         start = self.argument, replicates, np.int32(count)
         prepare((-(-count * words // 256),), (256,), (*start, np.int32(words), prepared))
         busy = -(-count * triangular(block_rows(self.n)) * 32 // _THREADS)
@@ -80,53 +85,65 @@ class DeviceSource(NamedTuple):
 
 def on_device(source: Source, *, exact: bool = False) -> DeviceSource:
     """The source on the current GPU, with values in float64 if `exact`."""
-    import cupy
-
-    placed, key = _placed.setdefault(source, {}), (exact, cupy.cuda.Device().id)
-    return placed.get(key) or placed.setdefault(key, _place(source, exact))
-
-
-# Kernels hold bare pointers into these arrays, so they live exactly as long as their source.
-_placed: WeakKeyDictionary[Source, dict[tuple[bool, int], DeviceSource]] = WeakKeyDictionary()
-
-
-def _place(source: Source, exact: bool) -> DeviceSource:
-    import cupy
-
-    arrays: list[Array] = []
-
-    def upload(values: Array) -> Array:
-        arrays.append(cupy.asarray(values))
-        return arrays[-1]
-
+    stream = stream_argument(source.stream)
     if isinstance(source, Shuffled):
-        values = upload(source.values if exact else source.single_values)
+        values = _uploaded(_values, source, exact)
         shape = np.array([source.width, source.height, source.rounds], np.uint32)
-        kind, words = SHUFFLED, -(-source.rounds // 2) * 4
-        argument = struct(values, shape, stream_argument(source.stream))
-    else:
-        kind, lookup = _lookup(source, exact, upload)
-        words = -(-source.n // 16) * 4
-        given = upload(np.pad(source.given, (0, 4 * words - source.n)))
-        streams = map(stream_argument, (source.stream, source.label_stream))
-        argument = struct(lookup, given, upload(source.cuts), np.uint32(len(source.cuts)), *streams)
-    cupy.cuda.get_current_stream().synchronize()  # other streams will read these arrays
-    return DeviceSource(source.n, kind, exact, argument, words, arrays)
+        argument, words = struct(*values.fields, shape, stream), -(-source.rounds // 2) * 4
+        return DeviceSource(source.n, SHUFFLED, exact, argument, words)
+    lookup, labels = _uploaded(_lookup, source.tables, exact), _uploaded(_labels, source.labelling)
+    fields = *lookup.fields, *labels.fields, stream, stream_argument(source.label_stream)
+    return DeviceSource(source.n, lookup.kind, exact, struct(*fields), -(-source.n // 16) * 4)
 
 
-def _lookup(source: Drawn, exact: bool, upload: Any) -> tuple[int, Array]:
-    match (lookups.exact_lookup if exact else lookups.fast_lookup)(source.tables):
+class _Part(NamedTuple):
+    """What a source's struct has that no seed changes."""
+
+    fields: tuple[Array, ...]
+    arrays: list[Array]  # what the fields point to
+    kind: int = SHUFFLED
+
+
+# Kernels hold bare pointers into these arrays, so they live exactly as long as their owner.
+_parts: WeakKeyDictionary[Any, dict[tuple[Any, ...], _Part]] = WeakKeyDictionary()
+
+
+def _uploaded(build: Callable[..., _Part], owner: Any, *options: bool) -> _Part:
+    import cupy
+
+    known, key = _parts.setdefault(owner, {}), (cupy.cuda.Device().id, *options)
+    if key not in known:
+        part = build(cupy.asarray, owner, *options)
+        cupy.cuda.get_current_stream().synchronize()  # other streams will read these arrays
+        known.setdefault(key, part)
+    return known[key]
+
+
+def _values(upload: _Upload, source: Shuffled, exact: bool) -> _Part:
+    values = upload(source.values if exact else source.single_values)
+    return _Part((values,), [values])
+
+
+def _labels(upload: _Upload, labelling: Labelling) -> _Part:
+    given = np.pad(labelling.given, (0, -len(labelling.given) % 16))
+    arrays = [upload(given), upload(labelling.cuts)]
+    return _Part((*arrays, np.uint32(len(labelling.cuts))), arrays)
+
+
+def _lookup(upload: _Upload, tables: TablePair, exact: bool) -> _Part:
+    match (lookups.exact_lookup if exact else lookups.fast_lookup)(tables):
         case lookups.Dyadic(cubics):
-            copies = 16 // cubics.shape[3]
+            copies, arrays = 16 // cubics.shape[3], [upload(cubics)]
             masks = np.array([copies - 1, 0x2000 - 16 * copies], np.uint32)
-            return DYADIC, struct(upload(cubics), masks)
+            return _Part((struct(*arrays, masks),), arrays, DYADIC)
         case lookups.Binary(cuts, values):
-            return BINARY, struct(2 * cuts, values)
+            return _Part((struct(2 * cuts, values),), [], BINARY)
         case lookups.Searched(shift, guide, starts, cubics):
+            arrays = [upload(guide), upload(starts), upload(cubics)]
             flags = np.array([shift, not cubics[:, 1:].any()], np.uint32)
-            return SEARCHED, struct(upload(guide), upload(starts), upload(cubics), flags)
+            return _Part((struct(*arrays, flags),), arrays, SEARCHED)
 
 
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
     stored = on_device(source, exact=True).store(current_gpu(), replicates)
-    return stored.view(np.float64).reshape(-1, source.n, source.n)
+    return stored.view(np.float64)

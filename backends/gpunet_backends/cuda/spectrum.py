@@ -11,7 +11,6 @@ from gpunet_backends.cuda.sources import DYADIC, KINDS, on_device
 from gpunet_backends.memory import in_parts
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
-from gpunet_backends.portable.spectrum import RawSpectrum
 
 
 class _Rows(NamedTuple):
@@ -60,14 +59,12 @@ def top_eigenvalue(backend: Backend, b: Array) -> Array:
         return portable.top_eigenvalue.portable(backend, b)
     b, top = xp.ascontiguousarray(b), xp.empty(count)
     arguments = b, np.int32(n), *_limits(n, portable.EXACT_TOLERANCE), top
-    kernel = gpu.load(_dense_kernel(rows.each))
+    kernel = gpu.variant(_dense_kernel(rows.each)).load()
     kernel((count,), (32 * rows.warps,), arguments, shared_mem=8 * rows.scratch(n))
     return portable.with_failures_redone(backend, b, top)
 
 
-def fused_spectrum(
-    backend: Backend, source: Source, replicates: Array, tolerance: float
-) -> RawSpectrum:
+def fused_spectrum(backend: Backend, source: Source, replicates: Array, tolerance: float) -> Array:
     xp, gpu, n, rows = backend.xp, current_gpu(), source.n, _Rows.of(source.n)
     if not gpu.has_tensor_cores or 4 * rows.scratch(n) > gpu.shared_bytes:
         return portable.fused_spectrum.portable(backend, source, replicates, tolerance)
@@ -85,16 +82,16 @@ def fused_spectrum(
         out = xp.empty((len(replicates), 4))
         batch = placed.batch(replicates, teams.team_bytes)
         teams.launch(gpu, kernel, len(replicates), placed.argument, batch, *limits, out)
-        return RawSpectrum(*out.T)
+        return out.T
 
     def stored(part: Array) -> Array:
         out = xp.empty((len(part), 4))
         arguments = placed.store(gpu, part), np.int32(n), *limits, out
-        kernel = gpu.load(_stored_kernel(rows.each))
+        kernel = gpu.variant(_stored_kernel(rows.each)).load()
         kernel((len(part),), (32 * rows.warps,), arguments, shared_mem=4 * rows.scratch(n))
         return out
 
-    return RawSpectrum(*in_parts(backend, stored, replicates, placed.stored_bytes).T)
+    return in_parts(backend, stored, replicates, placed.stored_bytes).T
 
 
 def _limits(n: int, tolerance: float) -> tuple[Array, Array]:

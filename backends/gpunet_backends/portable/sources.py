@@ -22,22 +22,25 @@ MIXERS = (0x9E3779B1, 0x85EBCA77)
 
 
 @dataclass(frozen=True, eq=False)
-class Drawn:
-    """Independent weights, from one table where two nodes' labels agree and another where not.
+class Labelling:
+    """Node i's label is ``given[i]``, plus the number of `cuts` at or below its position."""
 
-    Node i's label is ``given[i]``, plus the number of `cuts` at or below its position in the
-    label stream.
-    """
-
-    tables: TablePair
     given: NDArray[np.uint8]
     cuts: NDArray[np.uint32]
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """Independent weights, from one table where two nodes' labels agree and another where not."""
+
+    tables: TablePair
+    labelling: Labelling
     stream: Stream
     label_stream: Stream
 
     @property
     def n(self) -> int:
-        return len(self.given)
+        return len(self.labelling.given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,29 +86,23 @@ def labels(backend: Backend, source: Drawn, replicates: Array) -> Array:
     """Each node's label: (replicates, n) int64."""
     xp = backend.xp
     words = random_words(backend, source.label_stream, replicates, source.n)
-    found = xp.zeros_like(words, dtype=xp.int64) + backend.asarray(source.given.astype(np.int64))
-    for cut in source.cuts.tolist():
+    given = backend.asarray(source.labelling.given.astype(np.int64))
+    found = xp.zeros_like(words, dtype=xp.int64) + given
+    for cut in source.labelling.cuts.tolist():
         found += xp.astype(words >> 1 >= cut, xp.int64)
     return found
 
 
 @primitive
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
-    """The networks themselves: (replicates, n, n) float64, symmetric with a zero diagonal."""
-    xp, n = backend.xp, source.n
-    i, j = map(backend.asarray, np.tril_indices(n, -1))
+    """The networks themselves, as vectors of pairs: (replicates, pairs) float64."""
+    xp = backend.xp
+    i, j = map(backend.asarray, np.tril_indices(source.n, -1))
     if isinstance(source, Drawn):
-        lower = _drawn(backend, source, replicates, i, j)
-    else:
-        dealt = xp.reshape(dealt_places(backend, source, replicates, i, j), (-1,))
-        lower = xp.reshape(
-            xp.take(backend.asarray(source.values), dealt), (replicates.shape[0], -1)
-        )
-    place = np.zeros((n, n), np.int64)
-    place[np.tril_indices(n, -1)] = 1 + np.arange(n * (n - 1) // 2)
-    padded = xp.concat([xp.zeros_like(lower[:, :1]), lower], axis=1)
-    flat = xp.take(padded, backend.asarray((place + place.T).ravel()), axis=1)
-    return xp.reshape(flat, (replicates.shape[0], n, n))
+        return _drawn(backend, source, replicates, i, j)
+    places = dealt_places(backend, source, replicates, i, j)
+    dealt = xp.take(backend.asarray(source.values), xp.reshape(places, (-1,)))
+    return xp.reshape(dealt, places.shape)
 
 
 def _drawn(backend: Backend, source: Drawn, replicates: Array, i: Array, j: Array) -> Array:

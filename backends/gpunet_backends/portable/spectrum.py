@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend, primitive
 from gpunet_backends.memory import in_parts
+from gpunet_backends.portable.dense import unfold
 from gpunet_backends.portable.philox import philox
 from gpunet_backends.portable.sources import Source, weights
 
@@ -29,7 +30,7 @@ CHECK_EVERY = 4
 
 
 class RawSpectrum(NamedTuple):
-    """What the fused primitive finds for each replicate, each (replicates,) float64."""
+    """What the fused primitive finds for each replicate."""
 
     top: Array  # of the matrix less its mean weight off the diagonal; NaN if not converged
     weights: Array  # Σ y over the pairs i > j
@@ -70,18 +71,14 @@ def top_eigenvalue(backend: Backend, b: Array) -> Array:
 
 
 @primitive
-def fused_spectrum(
-    backend: Backend, source: Source, replicates: Array, tolerance: float
-) -> RawSpectrum:
-    """Each replicate's top eigenvalue after centring, to the relative `tolerance`."""
-    xp, n = backend.xp, source.n
-    off_diagonal = 1 - xp.eye(n, dtype=xp.float64, device=backend.device)
+def fused_spectrum(backend: Backend, source: Source, replicates: Array, tolerance: float) -> Array:
+    """The fields of `RawSpectrum`, to the relative `tolerance`: (4, replicates) float64."""
+    xp = backend.xp
 
     def spectrum_of(part: Array) -> Array:
         y = weights(backend, source, part)
-        total, total2 = xp.sum(y, axis=(1, 2)) / 2, xp.sum(y * y, axis=(1, 2)) / 2
-        centred = y - total[:, None, None] / (n * (n - 1) / 2) * off_diagonal
-        top = top_eigenvalue(backend, centred)
-        return xp.stack([top, total, total2, xp.max(xp.abs(y), axis=(1, 2))], axis=1)
+        top = top_eigenvalue(backend, unfold(backend, y - xp.mean(y, axis=1, keepdims=True)))
+        sums = xp.sum(y, axis=1), xp.sum(y * y, axis=1)
+        return xp.stack([top, *sums, xp.max(xp.abs(y), axis=1)], axis=1)
 
-    return RawSpectrum(*xp.unstack(in_parts(backend, spectrum_of, replicates, 80 * n**2), axis=1))
+    return in_parts(backend, spectrum_of, replicates, 80 * source.n**2).mT

@@ -64,8 +64,9 @@ def _wrapped(x):
     return ndarray(x) if isinstance(x, np.ndarray | np.generic) else x
 
 
-_BINARY = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
-_OTHERS = "lt le gt ge eq ne neg pos abs invert getitem setitem".split()
+_ARITHMETIC = "add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul"
+_BINARY = *_ARITHMETIC, "and", "or", "xor", "lshift", "rshift"
+_OTHERS = "lt", "le", "gt", "ge", "eq", "ne", "neg", "pos", "abs", "invert", "getitem", "setitem"
 for _name in *(side + name for name in _BINARY for side in ("", "r", "i")), *_OTHERS:
     setattr(ndarray, f"__{_name}__", on_device(getattr(np.ndarray, f"__{_name}__")))
 for _function in bool, int, float, len, operator.index:

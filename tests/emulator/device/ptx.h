@@ -50,6 +50,13 @@ inline unsigned transposed_cell(unsigned cell) {
   }
 }
 
+[[gnu::noinline]] inline void mma(double (&c)[2], double a, double b) {
+  const auto shares = of_lanes(std::pair(a, b));
+  const int row = own_lane() / 4, column = own_lane() % 4 * 2;
+  for (int e = 0; e < 2; ++e)
+    for (int k = 0; k < 4; ++k) c[e] += shares(4 * row + k).first * shares(4 * (column + e) + k).second;
+}
+
 inline void start_copy(char* to, const char* from, bool exists) { defer_copy(to, from, 16 * exists); }
 inline void group_copies() { close_copy_group(); }
 template <int PENDING> void wait_for_copies() { finish_copy_groups(PENDING); }

@@ -161,25 +161,23 @@ struct RowProduct {
   }
 };
 
-// This lane's row of block row I of the symmetric matrix, times the vector.
-template <class Memory, class Vector>
-__device__ __forceinline__ float multiply_rows(const Memory& memory, int rows, int I,
-                                               const Vector& vector, bool backward = false) {
-  RowProduct found;
+// Calls use(block, K) on blocks that together make up block row I of the symmetric matrix.
+template <class Memory, class Use>
+__device__ __forceinline__ void for_each_in_row(const Memory& memory, int rows, int I, bool backward,
+                                                const Use& use) {
   if (Memory::CACHED) {
     // The warps of rows I and K read block (I, K) at the same step, so one finds it in the cache.
-    // Going backward every other time starts on what the last product left there.
+    // Going backward every other time starts on what the last pass left there.
     for (int step = 0; step < rows; ++step) {
       const int turn = (backward ? rows - 1 - step : step) - I, K = turn < 0 ? turn + rows : turn;
-      found.add(load_symmetric(memory, I, K), vector(K));
+      use(load_symmetric(memory, I, K), K);
     }
   } else {
     int block = triangular(I);
 #pragma unroll 1
-    for (int K = 0; K <= I; ++K) found.add(load(memory, block + K), vector(K));
+    for (int K = 0; K <= I; ++K) use(load(memory, block + K), K);
     block += I;
 #pragma unroll 1
-    for (int K = I; K < rows; block += ++K) found.add(load<TRANSPOSED>(memory, block), vector(K));
+    for (int K = I; K < rows; block += ++K) use(load<TRANSPOSED>(memory, block), K);
   }
-  return found.own();
 }

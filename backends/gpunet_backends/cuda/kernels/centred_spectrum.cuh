@@ -23,7 +23,7 @@ __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, co
     }
     total += part, total2 += part2;
   }
-  for (int step = 16; step; step /= 2) peak = max(peak, __shfl_xor_sync(ALL_LANES, peak, step));
+  peak = warp_max(peak);
   if (lane() == 0) slots[64 + warp()] = peak;
   team_sums(total, total2, slots);
   if (threadIdx.x == 0) {
@@ -60,7 +60,11 @@ __device__ __forceinline__ void centred_spectrum(const Memory& memory, int n, co
     for (int K = HELD; K < WARPS; ++K) found.add(load_symmetric(memory, warp(), K), vector(K));
     return found.own() * unscale;
 #else
-    return row(e) < rows ? multiply_rows(memory, rows, row(e), vector, step % 2) * unscale : 0;
+    if (row(e) >= rows) return 0.f;
+    RowProduct found;
+    for_each_in_row(memory, rows, row(e), step % 2,
+                    [&](const Block& block, int K) { found.add(block, vector(K)); });
+    return found.own() * unscale;
 #endif
   };
   const float mean = total / (0.5f * n * (n - 1));

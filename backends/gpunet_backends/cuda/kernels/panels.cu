@@ -1,6 +1,6 @@
 // Passes over a float64 panel of any strides, by blocks of 256 threads. Outputs are contiguous.
 // Must match portable/panels.py.
-#include "doubles.cuh"
+#include "team.cuh"
 
 struct Panel {
   const double* data;
@@ -56,8 +56,7 @@ extern "C" __global__ void survey_panel(Panel lower, Panel upper, double* found)
   }
   const long long warps = 8LL * gridDim.x * gridDim.y;
   for (int k = 0; k < 3; ++k) {
-    for (int step = 16; step; step >>= 1)
-      most[k] = fmax(most[k], __shfl_xor_sync(~0u, most[k], step));
+    most[k] = warp_max(most[k]);
     if (lane == 0) found[k * warps + 8LL * (blockIdx.y * gridDim.x + blockIdx.x) + warp] = most[k];
   }
 }

@@ -2,7 +2,7 @@
 // emulator can stand in for this one file.
 #ifndef PTX_IS_EMULATED
 
-// Turing lacks the longer product and asynchronous copies. OLDEST_GPU does without them anywhere.
+// Turing lacks some products, and asynchronous copies. OLDEST_GPU does without them anywhere.
 #define HAS_AMPERE (__CUDA_ARCH__ >= 800 && !OLDEST_GPU)
 
 __device__ __forceinline__ void named_barrier(unsigned name, unsigned threads) {
@@ -60,6 +60,15 @@ __device__ __forceinline__ void mma(float* c, const unsigned (&a)[4], unsigned b
         : "r"(a[2 * h]), "r"(a[2 * h + 1]), "r"(h ? b1 : b0));
 #endif
 }
+
+#if HAS_AMPERE
+// c (8 x 8) += a (8 x 4) times the transpose of b (8 x 4), in float64. A lane gives the entries at
+// row lane / 4, column lane % 4, and has two of c as in a cell.
+__device__ __forceinline__ void mma(double (&c)[2], double a, double b) {
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(c[0]), "+d"(c[1]) : "d"(a), "d"(b));
+}
+#endif
 
 // Starts to copy 16 bytes into shared memory, or to write zeros there.
 __device__ __forceinline__ void start_copy(char* to, const char* from, bool exists) {

@@ -1,4 +1,4 @@
-// Replicates written to device memory: as (replicates, n, n) float64 if EXACT, and otherwise as
+// Replicates written to device memory: as (replicates, pairs) float64 if EXACT, and otherwise as
 // each replicate's blocks (see blocks.cuh). Must match portable/sources.py: weights.
 #include "blocks.cuh"
 #include "sources.cuh"
@@ -26,12 +26,12 @@ extern "C" __global__ __launch_bounds__(THREADS) void store(
     for (int column = 0; column < 4; ++column) {
       const int i = 32 * block.x + lane(), j = 32 * block.y + 8 * column;
 #if EXACT
-      double y[8] = {}, *matrix = (double*)out + r * n * n;
-      if (i < n && j < i) source.eight(reader, i, j, y);
+      if (i >= n || j >= i) continue;
+      double y[8], *row = (double*)out + r * first_pair(n) + first_pair(i);
+      source.eight(reader, i, j, y);
 #pragma unroll
       for (int c = 0; c < 8; ++c)
-        if (i < n && j + c <= i)
-          matrix[(long long)i * n + j + c] = matrix[(long long)(j + c) * n + i] = j + c < i ? y[c] : 0;
+        if (j + c < i) row[j + c] = y[c];
 #else
       char* cell = out + (long long)item * BLOCK_BYTES + cell_in_block(lane() / 8, column) * CELL_BYTES;
       ((uint4*)cell)[lane() % 8] = i < n && j < i ? cell_row(source, reader, i, j) : uint4{};

@@ -20,6 +20,12 @@ __device__ __forceinline__ T warp_sum(T value) {
 }
 
 template <class T>
+__device__ __forceinline__ T warp_max(T value) {
+  for (int step = 16; step; step /= 2) value = max(value, __shfl_xor_sync(ALL_LANES, value, step));
+  return value;
+}
+
+template <class T>
 __device__ __forceinline__ void post(T value, T* slots) {
   value = warp_sum(value);
   if (lane() == 0) slots[warp()] = value;
@@ -54,10 +60,22 @@ __device__ __forceinline__ void team_sums(T& first, T& second, T* slots) {
   first = collect(slots), second = collect(slots + 32);
 }
 
+// For a thread block that is one team, and keeps no slots of its own.
+__device__ inline double block_sum(double value) {
+  __shared__ double slots[32];
+  __syncthreads();
+  post(value, slots);
+  __syncthreads();
+  return collect(slots);
+}
+
 // The place of (row, column), column <= row, when a lower triangle is read row by row.
 __device__ __forceinline__ int triangular(int row, int column = 0) {
   return (unsigned)(row * (row + 1)) / 2 + column;
 }
+
+// Where row i starts in a vector of pairs, which lacks the diagonal. Right up to i = 65,536.
+__device__ __forceinline__ unsigned first_pair(unsigned i) { return i * (i - 1) / 2; }
 
 __device__ __forceinline__ int2 row_and_column(int place) {
   int row = (sqrtf(8.f * place + 1.f) - 1.f) / 2.f;

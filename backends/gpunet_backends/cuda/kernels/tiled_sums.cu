@@ -8,32 +8,34 @@ __device__ __forceinline__ Far replicate_blocks(const char* blocks, long long r,
   return {blocks + r * triangular(rows) * BLOCK_BYTES};
 }
 
-// strengths: (replicates, 32 * rows). A warp takes one row of blocks.
-extern "C" __global__ void tiled_strengths(const char* blocks, int count, int rows,
-                                           float* strengths) {
+// nodes: for each replicate, as in sums.cuh. A warp takes one row of blocks.
+extern "C" __global__ void tiled_nodes(const char* blocks, int count, int rows, float* nodes) {
   const int item = blockIdx.x * warps() + warp();
   const long long r = item / rows;
   if (r < count)
-    find_strengths(replicate_blocks(blocks, r, rows), rows, item % rows, strengths + r * 32 * rows);
+    survey_nodes(replicate_blocks(blocks, r, rows), rows, item % rows, nodes + r * PER_NODE * 32 * rows);
 }
 
-// Block (I, K) of the matrix that is multiplied, from the slot that it was fetched to.
-template <int FORM>
-__device__ __forceinline__ Block staged(const Near& near, int slot, int I, int K) {
-  return SQUARES ? load_symmetric<FORM>(near, slot, I, K) : load<FORM>(near, slot);
+// Block (J, K) of the product's right operand, from the slot that it was fetched to.
+__device__ __forceinline__ Block right_operand(const Near& near, int slot, int J, int K) {
+  return SQUARES ? load_symmetric<RIGHT>(near, slot, J, K) : load<RIGHT>(near, slot);
 }
 
 // A thread block multiplies 4 x 4 blocks, and each of its four warps 2 x 2 of them.
 // partial: (replicates, such squares, warps, SUMS).
 extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_products(
-    const char* blocks, int rows, const float* strengths, float* partial) {
+    const char* blocks, int rows, const float* nodes, float* partial) {
   extern __shared__ __align__(128) char stages[];
   const int side = (rows + 3) / 4, squares = triangular(side);
   const long long r = blockIdx.x / squares;
   const Far far = replicate_blocks(blocks, r, rows);
-  const int2 order = row_and_column(blockIdx.x % squares);  // the longest products first
-  const int left = 4 * (side - 1 - order.x), top = left + 4 * order.y;
-  const int steps = SQUARES ? rows : min(left + 4, rows);
+
+  // The longest products first: columns from the right or, with SQUARES, rows from the bottom.
+  const int tile = blockIdx.x % squares;
+  const int2 order = row_and_column(SQUARES ? squares - 1 - tile : tile);
+  const int left = 4 * (SQUARES ? order.y : side - 1 - order.x);
+  const int top = SQUARES ? 4 * order.x : left + 4 * order.y;
+  const int steps = min((SQUARES ? top : left) + 4, rows);
 
   // A stage holds column K of the four block rows from `top`, then of the four from `left`.
   // Each warp fetches two of these eight blocks. On the diagonal the last four would repeat.
@@ -61,13 +63,14 @@ extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_product
   for (int K = 0, stage = 0, spare = STAGES - 1; K < steps; ++K) {
     __syncthreads();
     fetch(K + STAGES - 1, spare);
-    if (J <= I && I < rows && (SQUARES || K < J + 2)) {
+    if (J <= I && I < rows && K < (SQUARES ? I : J) + 2) {
       const int a_slot = 8 * stage + down, b_slot = 8 * stage + left_slots + across;
-      const Block b[2] = {staged<RIGHT>(near, b_slot, J, K),
-                          staged<RIGHT>(near, b_slot + 1, J + 1, K)};
+      const Block b[2] = {right_operand(near, b_slot, J, K),
+                          right_operand(near, b_slot + 1, J + 1, K)};
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        const Block a = staged<PLAIN>(near, a_slot + i, I + i, K);
+        if (SQUARES && K > I + i) continue;  // the slot holds a block from above the diagonal
+        const Block a = load(near, a_slot + i);
         products[i][0].add<SQUARES>(a, b[0]), products[i][1].add<SQUARES>(a, b[1]);
       }
     }
@@ -80,13 +83,14 @@ extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_product
   for (int q = 0; q < 4; ++q) {
     const int i = I + q / 2, j = J + q % 2;
     if (j <= i && i < rows)
-      mine.add(load(far, triangular(i, j)), products[q / 2][q % 2], i, j, strengths + r * 32 * rows);
+      mine.add(load(far, triangular(i, j)), products[q / 2][q % 2], i, j, rows,
+               nodes + r * PER_NODE * 32 * rows);
   }
   const float gathered = mine.gathered();
   if (lane() < SUMS) partial[(4ll * blockIdx.x + warp()) * SUMS + lane()] = gathered;
 }
 
-// sums: (replicates, SUMS). A warp adds up one of them, in an order that no batch size changes.
+// sums: (SUMS, replicates). A warp adds up one of them, in an order that no batch size changes.
 extern "C" __global__ void tiled_totals(const float* partial, int count, int parts, double* sums) {
   const int item = blockIdx.x * warps() + warp();
   const long long r = item / SUMS;
@@ -94,5 +98,5 @@ extern "C" __global__ void tiled_totals(const float* partial, int count, int par
   double total = 0;
   for (int p = lane(); p < parts; p += 32) total += partial[(r * parts + p) * SUMS + item % SUMS];
   total = warp_sum(total);
-  if (lane() == 0) sums[item] = total;
+  if (lane() == 0) sums[(long long)(item % SUMS) * count + r] = total;
 }
