@@ -1,18 +1,17 @@
-"""Whole processes, from start to exit, and large sparse networks.
+"""Whole processes, from start to exit.
 
-python benchmarks/commands.py [NETWORK_FILE]
+python benchmarks/commands.py [numpy | cupy] [NETWORK_FILE]
 """
 
 import os
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse, stats
-from timing import elapsed, median_seconds
+from scipy import stats
+from timing import elapsed, report, table, warm
 
 import gpunet as gn
 
@@ -30,44 +29,22 @@ def saved(path, n):
     return path
 
 
-def with_hubs(n=10**5, edges=1_160_000):
-    """Repeated pairs merge, which leaves about a million edges."""
-    rng = np.random.default_rng(0)
-    reach = 1 + rng.pareto(1.2, n)
-    ends = rng.choice(n, (2, edges), p=reach / reach.sum())
-    half = sparse.csr_array((rng.exponential(size=edges), ends), (n, n))
-    return half + half.T
-
-
-def row(work, seconds):
-    print(f"| {work} | {seconds:.3g} |", flush=True)
-
-
-def main():
-    print("| Work | Seconds |\n| --- | --- |")
-    row("`import gpunet`", median_seconds(python("-c", "import gpunet")))
-    row("`gpunet --help`", median_seconds(python("-m", "gpunet", "--help")))
+def main(backend="numpy", small=None):
+    table(f"Commands, on the {backend} backend")
+    os.environ["GPUNET_BACKEND"] = backend
+    report("`import gpunet`", warm(python("-c", "import gpunet")))
+    report("`gpunet --help`", warm(python("-m", "gpunet", "--help")))
     with tempfile.TemporaryDirectory() as folder:
-        small = sys.argv[1] if sys.argv[1:] else saved(Path(folder, "small.npy"), 145)
-        test = "-m", "gpunet", "test"
-        row(
-            "`gpunet test`, nothing compiled", elapsed(python(*test, small, NUMBA_CACHE_DIR=folder))
+        small, large = small or saved(Path(folder, "small.npy"), 145), Path(folder, "large.npy")
+        test, empty = (
+            ("-m", "gpunet", "test"),
+            {"NUMBA_CACHE_DIR": folder, "CUPY_CACHE_DIR": folder},
         )
-        row("`gpunet test`", median_seconds(python(*test, small), 3))
-        row("`gpunet test`, n=2000", elapsed(python(*test, saved(Path(folder, "large.npy"), 2000))))
-        row("`gpunet reproduce`", elapsed(python("-m", "gpunet", "reproduce", "--out", folder)))
-
-    a = with_hubs()
-    label = f"sparse, {a.shape[0]:,} nodes, {a.nnz // 2:,} edges"
-    tracemalloc.start()
-    gn.Cycle(4)(a)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    both = median_seconds(lambda: (gn.Cycle(3)(a), gn.Cycle(4)(a)), 3)
-    row(f"{label}: k=3 and k=4, in {peak / 1e9:.2f} GB", both)
-    row("the same: `Spectral`", median_seconds(lambda: gn.Spectral()(a), 1))
-    row("the same: `community_test`", elapsed(lambda: gn.community_test(a, rng=0)))
+        report("`gpunet test`, nothing compiled", elapsed(python(*test, small, **empty)))
+        report("`gpunet test`", warm(python(*test, small), budget=3))
+        report("`gpunet test`, n=2000", elapsed(python(*test, saved(large, 2000))))
+        report("`gpunet reproduce`", elapsed(python("-m", "gpunet", "reproduce", "--out", folder)))
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

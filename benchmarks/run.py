@@ -1,4 +1,4 @@
-"""Every benchmark, each beside its peers, as one Markdown report.
+"""Every benchmark, each beside its peers, as one Markdown report that ends with the weakest rows.
 
 python benchmarks/run.py cpu [--graspologic PYTHON] [--network FILE]
 python benchmarks/run.py gpu        # needs PyTorch and JAX
@@ -6,9 +6,49 @@ python benchmarks/run.py gpu        # needs PyTorch and JAX
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
+
+from timing import table
+
+TARGET = 2
+
+
+def scripts(args):
+    if args.device == "gpu":
+        return [
+            ["simulation_gpu"],
+            ["observed", "cupy"],
+            ["alignment", "cupy"],
+            ["commands", "cupy"],
+        ]
+    return [
+        ["simulation_cpu"],
+        ["samplers", args.graspologic],
+        ["inference"],
+        ["observed", "numpy"],
+        ["sparse_networks"],
+        ["alignment", "numpy"],
+        ["planning"],
+        ["reading"],
+        ["studies"],
+        ["commands", "numpy", args.network],
+    ]
+
+
+def lines_of(script, *arguments):
+    """Each script has a process of its own, so that none inherits another's memory or threads."""
+    # Settings that pin OpenBLAS to older kernels would slow gpunet and its peers alike.
+    pins = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
+    variables = {name: value for name, value in os.environ.items() if name not in pins}
+    variables["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    command = [sys.executable, Path(__file__).with_name(f"{script}.py"), *filter(None, arguments)]
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as process:
+        yield from process.stdout
+    if process.returncode:
+        sys.exit(f"{script}.py failed")
 
 
 def main():
@@ -16,27 +56,15 @@ def main():
     parser.add_argument("device", choices=("cpu", "gpu"))
     parser.add_argument("--graspologic", metavar="PYTHON", help="a Python that has graspologic")
     parser.add_argument("--network", metavar="FILE", help="a file of about 150 nodes to test")
-    args = parser.parse_args()
-    scripts = {
-        "cpu": [
-            ["cpu.py"],
-            ["samplers.py", args.graspologic],
-            ["large.py", "numpy"],
-            ["alignment.py", "numpy"],
-            ["reading.py"],
-            ["studies.py"],
-            ["commands.py", args.network],
-        ],
-        "gpu": [["gpu.py"], ["large.py", "cupy"], ["alignment.py", "cupy"]],
-    }
-    # Settings that pin OpenBLAS to older kernels would slow gpunet and its peers alike.
-    pins = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"
-    variables = {name: value for name, value in os.environ.items() if name not in pins}
-    variables["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
-    for script, *arguments in scripts[args.device]:
-        print(f"\n## {script}\n", flush=True)
-        command = [sys.executable, Path(__file__).with_name(script), *filter(None, arguments)]
-        subprocess.run(command, env=variables, check=True)
+    rows = []
+    for script in scripts(parser.parse_args()):
+        for line in lines_of(*script):
+            print(line, end="", flush=True)
+            if ratio := re.search(r"\| ([\d.]+)× \|[^|]*\|$", line):
+                rows.append((float(ratio[1]), line))
+    weak = [line for ratio, line in sorted(rows) if ratio < TARGET]
+    table(f"Under {TARGET}×: {len(weak)} of {len(rows)} rows")
+    print(*weak, sep="")
 
 
 if __name__ == "__main__":

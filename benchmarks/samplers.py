@@ -1,4 +1,4 @@
-"""Networks per second from gpunet's samplers and graspologic's, on one core.
+"""Networks a second from gpunet's samplers and graspologic's, on one core.
 
     python benchmarks/samplers.py [PYTHON]
 
@@ -11,12 +11,12 @@ import subprocess
 import sys
 
 import numpy as np
-from timing import HEADINGS, rate, report
+from timing import per_item, report, table
 
-SIZES = 50, 200, 1000
+SIZES = 14, 78, 146, 1500  # even, for equal communities
 
 
-def graspologic_rates(n):
+def graspologic_seconds(n):
     from graspologic.simulations import er_corr, sbm
 
     laws = [[np.random.default_rng().normal] * 2] * 2
@@ -25,10 +25,12 @@ def graspologic_rates(n):
         lambda: sbm([n // 2] * 2, np.ones((2, 2)), wt=laws, wtargs=shifts),
         lambda: er_corr(n, 0.3, 0.5),
     )
-    return [rate(lambda count, draw=draw: [draw() is None for _ in range(count)]) for draw in draws]
+    return [
+        per_item(lambda count, draw=draw: [draw() is None for _ in range(count)]) for draw in draws
+    ]
 
 
-def gpunet_rates(n):
+def gpunet_seconds(n):
     from scipy import stats
 
     import gpunet as gn
@@ -37,27 +39,27 @@ def gpunet_rates(n):
         gn.WSBM(n, stats.norm(0.1), stats.norm(-0.1)),
         gn.CorrelatedBernoulli(np.full((n, n), 0.3), 0.5),
     )
-    return [rate(lambda count, model=model: model.sample(count, rng=0), 0.1) for model in models]
+    return [
+        per_item(lambda count, model=model: model.sample(count, rng=0), 0.1) for model in models
+    ]
 
 
 def main():
     if sys.argv[1:] == ["--peer"]:
-        print(json.dumps([graspologic_rates(n) for n in SIZES]))
+        print(json.dumps([graspologic_seconds(n) for n in SIZES]))
         return
     os.environ["GPUNET_THREADS"] = "1"
-    theirs = (
-        json.loads(subprocess.check_output([sys.argv[1], __file__, "--peer"]))
-        if sys.argv[1:]
-        else None
-    )
-    print(HEADINGS)
+    from hardware import floor
+
+    command = [*sys.argv[1:], __file__, "--peer"]
+    theirs = json.loads(subprocess.check_output(command)) if sys.argv[1:] else None
+    table("Samplers, on one core")
     for row, n in enumerate(SIZES):
-        for column, (name, ours) in enumerate(zip(("WSBM", "pair"), gpunet_rates(n), strict=True)):
-            report(
-                f"sample, {name}, n={n}",
-                ours,
-                {"graspologic": theirs[row][column]} if theirs else {},
-            )
+        for column, ours in enumerate(gpunet_seconds(n)):
+            name, size = [("WSBM", 8 * n * n), ("CorrelatedBernoulli", n * n)][column]
+            peers = theirs and {"graspologic": theirs[row][column]}
+            least = floor("numpy", traffic=size)
+            report(f"`{name}.sample`, n={n}", ours, peers, floor=least, rates=True)
 
 
 if __name__ == "__main__":

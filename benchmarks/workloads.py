@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from scipy import stats
-from timing import median_seconds, rate
+from timing import per_item, warm
 
 import gpunet as gn
 
@@ -41,21 +41,19 @@ class Work(NamedTuple):
         return cls(statistic, law, int(n), **options)
 
     def __str__(self):
-        extras = ["float64"] * (self.precision != "fast") + [f"{self.count} a call"] * bool(
-            self.count
-        )
-        return ", ".join([self.statistic, self.law, f"n={self.n}", *extras])
+        parts = self.statistic, self.law, f"n={self.n}", self.count and f"{self.count:,} a call"
+        return ", ".join(filter(None, parts)) + ", float64" * (self.precision != "fast")
 
     @property
     def operations(self):
         """The fewest floating-point operations that one replicate's matrix products take."""
-        return {"k=4": 1, "T1,T2,T": 1, "spectral": 0}.get(self.statistic, 1 / 3) * self.n**3
+        return {"k=4": 2, "T1,T2,T": 3, "spectral": 0}.get(self.statistic, 1) * self.n**3 / 3
 
-    def rate(self, run, seconds=0.3, start=1):
-        """Replicates per second of ``run(count)``."""
+    def seconds(self, run, budget=0.3, start=1):
+        """The seconds for each replicate of ``run(count)``."""
         if self.count:
-            return self.count / median_seconds(lambda: run(self.count), 21)
-        return rate(run, seconds, start)
+            return warm(run, self.count, budget=budget) / self.count
+        return per_item(run, budget, start)
 
     def gpunet(self, backend):
         """The function of a count that does this work through the public API."""

@@ -90,6 +90,11 @@ def first_true(backend: Backend, mask: Array) -> tuple[int, ...] | None:
     return tuple(int(index) for index in np.unravel_index(place, mask.shape))
 
 
+def rows_of(table: Array) -> list[Array]:
+    """The rows of a two-dimensional array, several times quicker than by ``unstack``."""
+    return [table[row, :] for row in range(table.shape[0])]
+
+
 def unwrapped(values: Array) -> Array:
     """The array, or the scalar that its library has for an array of no dimensions."""
     return values[()] if values.ndim == 0 else values

@@ -13,6 +13,7 @@ from gpunet.cycles.evaluation import progress
 from gpunet_backends import Backend, BackendUnavailableError, choose_backend, registry
 from gpunet_backends.conformance import checks
 from gpunet_backends.portable import cycles
+from gpunet_backends.portable.cycles import RawSums
 
 MODEL = gn.WSBM(8, stats.norm(), stats.norm())
 

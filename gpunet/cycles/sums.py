@@ -10,6 +10,7 @@ from gpunet.cycles.evaluation import evaluate, progress
 from gpunet.cycles.expansion import cycle_count
 from gpunet.cycles.plan import plan_for
 from gpunet.cycles.residues import require_exact_room, unrounded_sums
+from gpunet.matrices import rows_of
 from gpunet_backends import Array, Backend
 from gpunet_backends.memory import require_memory
 from gpunet_backends.portable.cycles import short_cycles
@@ -35,8 +36,8 @@ def cycle_sums(
     """
     if max(lengths) > LONGEST_TUNED:
         return planned_sums(backend, unfold(backend, pairs), lengths, typical)
-    found = short_cycles(backend, pairs, 4 in lengths)
-    terms = {k: (found[k - 3, :], abs(found[0, :]) if k == 3 else found[2, :]) for k in lengths}
+    triangles, squares, magnitudes = rows_of(short_cycles(backend, pairs, 4 in lengths))
+    terms = {k: (triangles, abs(triangles)) if k == 3 else (squares, magnitudes) for k in lengths}
     n = nodes_for(pairs.shape[1])
     if _all_accurate(backend, terms, n, typical):
         return {k: total for k, (total, _) in terms.items()}

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gpunet.cycles.expansion import cycle_count
+from gpunet.matrices import rows_of
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.cycles import FusedSums, RawSums
 
@@ -27,7 +28,7 @@ def centred_cycles(
     Powers are written as products, which every device rounds alike.
     """
     xp, sums = backend.for_arithmetic(found.sums)
-    s, pairs = RawSums(*xp.unstack(sums)), n * (n - 1) / 2
+    s, pairs = RawSums(*rows_of(sums)), n * (n - 1) / 2
     mean = s.weights / pairs
     mean2 = mean * mean
     variance = s.weights2 / pairs - mean2

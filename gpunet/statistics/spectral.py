@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from gpunet.cycles.panels import Panels
+from gpunet.matrices import rows_of
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.dense import unfold
@@ -75,7 +76,7 @@ class Spectral(WeightStatistic):
         n, pairs = source.n, source.n * (source.n - 1) / 2
         raw = fused_spectrum(backend, source, replicates, relative_tolerance(n))
         xp, raw = backend.for_arithmetic(raw)
-        found = RawSpectrum(*xp.unstack(raw))
+        found = RawSpectrum(*rows_of(raw))
         mean2 = xp.square(found.weights / pairs)
         variance = found.weights2 / pairs - mean2
         # Rounding errors average out, unless one weight y = x √n sd, x > 1, makes an eigenvalue

@@ -64,12 +64,13 @@ def triangular(rows: int) -> int:
 
 def struct(*fields: Any) -> Array:
     """NumPy scalars, arrays and structs as a C struct to pass by value; GPU arrays as pointers."""
-    values = [
-        np.asarray(np.uint64(f.data.ptr) if hasattr(f, "__cuda_array_interface__") else f)
-        for f in fields
-    ]
-    layout = [(f"f{place}", value.dtype, value.shape) for place, value in enumerate(values)]
-    return np.array([tuple(values)], np.dtype(layout, align=True))
+    values = tuple(np.uint64(f.data.ptr) if hasattr(f.data, "ptr") else f for f in fields)
+    return np.array([values], _layout(*((value.dtype, value.shape) for value in values)))
+
+
+@functools.cache
+def _layout(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    return np.dtype([(f"f{place}", *field) for place, field in enumerate(fields)], align=True)
 
 
 def launch_warps(kernel: Kernel, warps: int, *arguments: Any, together: int = 8) -> None:

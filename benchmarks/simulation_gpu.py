@@ -1,6 +1,6 @@
-"""Replicates per second on the GPU, beside CuPy, torch.compile and jax.jit.
+"""Replicates a second on the GPU, beside CuPy, torch.compile and jax.jit.
 
-    python benchmarks/gpu.py [--no-peers] [k=3:normal:200 ...]
+    python benchmarks/simulation_gpu.py [--no-peers] [k=3:normal:200 ...]
 
 The peers compile side by side in processes of their own, and are then timed one at a time.
 """
@@ -12,7 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 
 from gpu_peers import peers_for
-from timing import HEADINGS, rate, report
+from hardware import floor
+from timing import per_item, report, table
 from workloads import Work
 
 import gpunet as gn
@@ -22,14 +23,15 @@ DEFAULT = [
     *(f"{t}:normal:{n}" for t in ("k=4", "T1,T2,T", "spectral") for n in (50, 200, 1000)),
     *(f"k=3:{law}:200" for law in ("gamma", "poisson", "zero-inflated")),
     *("k=4:normal:4000", "dichotomised:normal:200", "own transform:normal:200", "k=3:shuffle:145"),
-    *("k=3:normal:200:float64", "k=3:normal:145:500"),
+    *("k=3:normal:200:float64", "k=4:normal:513:float64", "k=3:normal:145:500"),
+    "k=3:normal:145:1000000",
 ]
 ENTRIES_PER_BATCH = 2**27
 PEER_PROCESSES = 6  # each keeps up to 10 GB of GPU memory
 
 
 def batch_for(work):
-    return work.count or ENTRIES_PER_BATCH // work.n**2
+    return min(work.count or ENTRIES_PER_BATCH, ENTRIES_PER_BATCH // work.n**2)
 
 
 @cache
@@ -45,21 +47,13 @@ def prepare(work):
     give_back_memory()
 
 
-def peer_rates(work):
+def peer_seconds(work):
     def repeated(name):
         return lambda count: [compiled(work, name)() for _ in range(count)]
 
-    rates = {name: batch_for(work) * rate(repeated(name), 0.05) for name in peers_for(work)}
+    seconds = {name: per_item(repeated(name), 0.05) / batch_for(work) for name in peers_for(work)}
     give_back_memory()
-    return rates
-
-
-def product_ceiling(dtype, n=8192):
-    """Operations per second of cuBLAS on a large product."""
-    import cupy
-
-    a = cupy.random.default_rng(0).standard_normal((n, n)).astype(dtype)
-    return 2 * n**3 * rate(lambda count: float([a @ a for _ in range(count)][-1][0, 0]), 0.05)
+    return seconds
 
 
 def give_back_memory():
@@ -84,17 +78,13 @@ def main():
     for job in [pool.submit(prepare, work) for work, pool in homes.items()]:
         job.result()
 
-    ceilings = {"fast": product_ceiling("float16"), "float64": product_ceiling("float64")}
-    print(
-        gn.get_backend("cupy").describe(),
-        *(f"{c / 1e12:.0f} TFLOP/s" for c in ceilings.values()),
-        sep="; ",
-    )
-    print(HEADINGS)
+    table(f"Simulation: {gn.get_backend('cupy').describe()}")
     for work in works:
-        ours = work.rate(work.gpunet("cupy"), 0.3)
-        peers = homes[work].submit(peer_rates, work).result() if homes else {}
-        report(work, ours, peers, ours * work.operations / ceilings[work.precision])
+        ours = work.seconds(work.gpunet("cupy"))
+        peers = homes[work].submit(peer_seconds, work).result() if homes else {}
+        dtype = "float16" if work.precision == "fast" else "float64"
+        least = floor("cupy", operations=work.operations, dtype=dtype)
+        report(work, ours, peers, floor=least, rates=True)
 
 
 if __name__ == "__main__":

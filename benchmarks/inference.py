@@ -1,0 +1,67 @@
+"""Whole tests on the CPU, beside NumPy computing only their statistics, in a process a core.
+
+python benchmarks/inference.py
+"""
+
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import cpu_peers
+from hardware import floor
+from scipy import stats
+from threadpoolctl import threadpool_limits
+from timing import per_item, report, table, warm
+from workloads import LAWS, Work
+
+import gpunet as gn
+
+CORES = gn.get_backend("numpy").workers
+OPTIONS = {"rng": 0, "backend": "numpy"}
+
+
+def peer(pool, function, argument, count):
+    """The seconds for `count` networks, from as many as take a moment."""
+
+    def run(some):
+        list(pool.map(function, [argument] * CORES, [-(-some // CORES)] * CORES))
+
+    return {"NumPy": count * per_item(run, 0.4, CORES)}
+
+
+def least(n, count, share):
+    return floor("numpy", operations=count * share * n**3, dtype="float32")
+
+
+def main():
+    table("Tests and power")
+    with ProcessPoolExecutor(CORES, initializer=threadpool_limits, initargs=(1,)) as pool:
+        for n in 13, 77, 145, 449, 1500:
+            a = gn.WSBM(n, *LAWS["gamma"]).sample(1, rng=0).weights[0]
+            count = 999 if n < 600 else 199
+            ours = warm(partial(gn.community_test, a, **OPTIONS))
+            theirs = peer(pool, cpu_peers.battery, a, count)
+            report(f"`community_test`, n={n}", ours, theirs, floor=least(n, count, 2))
+
+            ours = warm(partial(gn.permutation_test, a, gn.Cycle(), n_resamples=999, **OPTIONS))
+            theirs = peer(pool, cpu_peers.simulate, Work("k=3", "shuffle", n), 999)
+            report(f"`permutation_test`, n={n}", ours, theirs, floor=least(n, 999, 1 / 3))
+
+        for n, count in (13, 10**4), (77, 500), (145, 500), (145, 10**4):
+
+            def power(n=n, count=count):  # with a new model, whose tables are part of the work
+                gn.power(
+                    gn.WSBM(n, stats.norm(0.1), stats.norm(-0.1)), gn.Cycle(), count, **OPTIONS
+                )
+
+            theirs = peer(pool, cpu_peers.simulate, Work("k=3", "normal", n), 3 * count)
+            label = f"`power`, n={n}, {count:,} replicates, a new model"
+            report(label, warm(power), theirs, floor=least(n, 3 * count, 1 / 3))
+
+    stack = gn.WSBM(77, *LAWS["gamma"]).sample(500, rng=0).weights
+    theirs = warm(lambda: 2 * stats.norm.sf(abs(cpu_peers.observed(stack, "k=3"))))
+    ours = warm(gn.asymptotic_test, stack, gn.Cycle())
+    report("`asymptotic_test`, 500 networks, n=77", ours, {"NumPy": theirs})
+
+
+if __name__ == "__main__":
+    main()
