@@ -222,3 +222,25 @@ def test_a_narrow_float_at_the_threshold_is_not_above_it(threshold, stored):
         gn.permutation_test(x, statistic, rng=0, n_resamples=19) for x in (narrow, a)
     )
     assert found.null_distribution == pytest.approx(expected.null_distribution, abs=1e-3)
+
+
+@pytest.mark.parametrize("statistic", [gn.Cycle(), gn.DegreeCorrected()])
+def test_an_asymptotic_test_runs_where_it_is_told_and_answers_at_home(backend, statistic):
+    a = symmetric(12)
+    result = gn.asymptotic_test(a, statistic, backend=backend)
+    assert (result.backend, type(result.statistic)) == (backend.name, np.float64)
+    assert result.statistic == pytest.approx(statistic(a))
+
+
+def test_a_stack_shared_among_threads_keeps_its_order(monkeypatch):
+    monkeypatch.setenv("GPUNET_THREADS", "3")
+    a = symmetric(100, batch=(9, 10))
+    found = gn.Cycle(4)(a)
+    assert found.ravel().tolist() == [gn.Cycle(4)(one) for one in a.reshape(-1, 100, 100)]
+
+
+def test_an_empty_stack_has_no_values(backend):
+    a = backend.asarray(np.zeros((0, 6, 6)))
+    for statistic in gn.Cycle(3), gn.Cycle(5), gn.Spectral(), gn.DegreeCorrected():
+        assert statistic(a).shape == (0,)
+    assert gn.cycle_sum(a, [3, 5]).shape == (0, 2)

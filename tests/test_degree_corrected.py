@@ -216,7 +216,7 @@ def test_it_declines_and_says_why(form, a, reason):
 
 
 def test_a_stack_has_no_single_verdict():
-    with pytest.raises(ValueError, match="one .* at a time"):
+    with pytest.raises(ValueError, match="network at a time"):
         degree_corrected_test(np.stack([network()] * 2))
 
 

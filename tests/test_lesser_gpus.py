@@ -9,8 +9,8 @@ from gpunet_backends.conformance import checks
 CHECKS = {
     name: check
     for name, check in checks().items()
-    if name.startswith("fused")
-    and name.endswith(("smooth, n=33", "smooth, n=145", "shuffled, n=400"))
+    if name.startswith(("fused", "short"))
+    and name.endswith(("smooth, n=33", "smooth, n=145", "sums, shuffled, n=400", "cycles, n=33"))
 }
 
 

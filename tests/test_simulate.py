@@ -217,3 +217,16 @@ def test_own_transforms_are_fused_if_a_table_can_stand_for_them(transform, fused
     errors = abs(found - statistic(GAMMA.sample(200, rng=0).weights))
     assert errors.max() < 5e-3 * max(1, abs(found).max())
     assert fused == (errors.max() > 1e-10)
+
+
+@pytest.mark.parametrize("statistic", [gn.Cycle(3), gn.Cycle(4), gn.Spectral()])
+def test_few_replicates_and_many_are_finished_alike(backend, statistic):
+    model = gn.WSBM(6, *LAWS["normal"])
+    few, many = (gn.simulate(model, statistic, r, rng=0, backend=backend) for r in (9, 8200))
+    np.testing.assert_allclose(few, many[:9], rtol=1e-12 if backend.name == "strict" else 0)
+
+
+def test_strengths_that_overflow_are_refused():
+    model = gn.WSBM(3, *LAWS["normal"], strengths=[1e200] * 3)
+    with pytest.raises(ValueError, match="overflows"):
+        gn.simulate(model, gn.Cycle(), 5)

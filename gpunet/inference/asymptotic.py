@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from gpunet.cycles.panels import moved
+from gpunet.cycles.stacks import backend_for
 from gpunet.inference.sides import limit_law, side_for
 from gpunet.matrices import unwrapped
-from gpunet.statistics.base import Alternative, Statistic
-from gpunet_backends import Array, backend_of
+from gpunet.readers import as_weights
+from gpunet.sparse import is_sparse
+from gpunet.statistics.base import Alternative, Statistic, WeightStatistic
+from gpunet.statistics.observed import backend_for_group
+from gpunet_backends import Array, Backend, backend_of, get_backend
 
 
 @dataclass(frozen=True)
@@ -23,16 +28,33 @@ class AsymptoticResult:
 
 
 def asymptotic_test(
-    network: Any, statistic: Statistic, *, alternative: Alternative | None = None
+    network: Any,
+    statistic: Statistic,
+    *,
+    alternative: Alternative | None = None,
+    backend: str | Backend | None = None,
 ) -> AsymptoticResult:
     """Test for communities by the statistic's law for large n, as the paper does.
 
     With skewed weights or few nodes that law can be far off. `permutation_test` is exact.
     """
     law, side = limit_law(statistic), side_for(statistic, alternative)
-    value = statistic(network)
-    backend = backend_of(value)
-    on_host = backend.to_host(value)
-    below, above = law.cdf(on_host), law.sf(on_host)
-    pvalue = {"greater": above, "less": below, "two-sided": 2 * np.minimum(below, above)}[side]
-    return AsymptoticResult(value, unwrapped(backend.asarray(pvalue)), side, backend.name)
+    value, chosen = _computed(statistic, as_weights(network), backend)
+    home = backend_of(value)
+    on_host = home.to_host(value)
+    if side == "two-sided":
+        pvalue = 2 * np.minimum(law.cdf(on_host), law.sf(on_host))
+    else:
+        pvalue = (law.sf if side == "greater" else law.cdf)(on_host)
+    return AsymptoticResult(value, unwrapped(home.asarray(pvalue)), side, chosen.name)
+
+
+def _computed(statistic: Statistic, a: Any, choice: str | Backend | None) -> tuple[Array, Backend]:
+    """The statistic in the weights' namespace, and where it was computed."""
+    if is_sparse(a):
+        return statistic(a), get_backend("numpy")
+    if isinstance(statistic, WeightStatistic):
+        chosen = backend_for_group([statistic], a, choice)
+        return statistic(a, backend=chosen), chosen
+    chosen = backend_for(a, choice, 0, lambda _: None)
+    return unwrapped(moved(statistic(moved(a, chosen)), backend_of(a))), chosen

@@ -1,12 +1,14 @@
 """Any law of weights, as atoms beside continuous parts, and its table of quantiles."""
 
 import functools
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from tqdm import tqdm
 
 from gpunet.aliases import Floats
 from gpunet.laws.fitting import Positions, fit_table
@@ -19,6 +21,7 @@ _TOLERANCE = 3e-7
 # The first rounds also hold the error to a share of the piece's rise, which keeps weights that
 # crowd toward a bound, as gamma's do toward 0, in their proper proportions.
 _SHARE_OF_RISE, _ROUNDS_BY_RISE = 1e-4, 3
+_SLOW_CHUNK = 16
 
 
 class Continuous(NamedTuple):
@@ -119,7 +122,7 @@ class Law:
         return np.asarray(np.tensordot(self.shares, tails, 1) / sum(self.shares))
 
     def _inverse(self, tail: str, inverse: str, p: Floats) -> Floats:
-        own = np.array([getattr(part, inverse)(p) for part in self.parts], float)
+        own = np.array([_with_progress(getattr(part, inverse), p) for part in self.parts], float)
         if len(own) == 1 or p.size == 0:
             return np.asarray(own[0])
         from scipy.optimize.elementwise import find_root
@@ -136,6 +139,20 @@ class Law:
         )
         (left, right), (at_left, at_right) = found.bracket, found.f_bracket
         return np.where(np.abs(at_left) <= np.abs(at_right), left, right)
+
+
+def _with_progress(quantile: Function, p: Floats) -> Floats:
+    """SciPy finds some laws' quantiles by integrating, at many milliseconds each."""
+    start = time.perf_counter()
+    first = quantile(p[:_SLOW_CHUNK])
+    rest = p[_SLOW_CHUNK:]
+    if not rest.size:
+        return first
+    if time.perf_counter() - start < 0.01:
+        return np.append(first, quantile(rest))
+    chunks = np.array_split(rest, -(-len(rest) // _SLOW_CHUNK))
+    bar = tqdm(chunks, "the law's quantiles", delay=1, leave=False, disable=None)
+    return np.concatenate([first, *map(quantile, bar)])
 
 
 def _merged(values: Floats, masses: Floats) -> tuple[Floats, Floats]:

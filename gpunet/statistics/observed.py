@@ -29,16 +29,10 @@ def observed_values(
     group = [t.for_weights(a) for t in group]
     if sparse.is_sparse(a):
         return sparse.observed_values(group, a)
-    n, first, home = node_count(a), group[0], backend_of(a)
-    for statistic in group:
-        statistic.check_size(n)
-    # Users' functions may know only NumPy, and ranks need all the weights at once.
-    seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
-    each = first.bytes(group, n)
-    if is_large(a, each) and first.transform != "rank":
-        chosen = backend_for(a, backend, seconds, partial(first.check_room, group, n=n))
+    first, home, chosen = group[0], backend_of(a), backend_for_group(group, a, backend)
+    each = first.bytes(group, a.shape[-1])
+    if _goes_by_panels(group, a, each):
         return each_large(a, chosen, partial(_of_panels, group), len(group))
-    chosen = backend_for(a, backend, seconds, partial(require_stack_room, a, each))
     pairs = checked_pairs(a)
     features = finite_features(first.feature, home, pairs)
     values = each_part(features, chosen, partial(first.exact, group, chosen), each, len(group))
@@ -47,6 +41,25 @@ def observed_values(
         lowest, highest = float(home.xp.min(weights)), float(home.xp.max(weights))
         raise constant_weights(first.feature, lowest, highest, place)
     return values
+
+
+def backend_for_group(
+    group: Sequence["WeightStatistic"], a: Array, choice: str | Backend | None
+) -> Backend:
+    """Where to compute these statistics of a dense array, if it has the shape and the room."""
+    n, first = node_count(a), group[0]
+    for statistic in group:
+        statistic.check_size(n)
+    # Users' functions may know only NumPy.
+    seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
+    each = first.bytes(group, n)
+    if _goes_by_panels(group, a, each):
+        return backend_for(a, choice, seconds, partial(first.check_room, group, n=n))
+    return backend_for(a, choice, seconds, partial(require_stack_room, a, each))
+
+
+def _goes_by_panels(group: Sequence["WeightStatistic"], a: Array, each: int) -> bool:
+    return is_large(a, each) and group[0].transform != "rank"  # ranks need all the weights at once
 
 
 def _of_panels(
