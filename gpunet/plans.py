@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,25 +13,6 @@ from gpunet_backends.memory import batch_size, require_memory
 
 # Long enough to hide the cost of starting a batch, short enough for Ctrl-C to feel immediate.
 _SECONDS_PER_BATCH = 0.03
-_MOST_REPLICATES = 10**13
-
-
-def replicate_range(replicates: int | range) -> range:
-    """The replicate numbers that a count, or a range of them, stands for."""
-    if isinstance(replicates, Real) and replicates >= 1 and float(replicates).is_integer():
-        replicates = range(int(replicates))
-    if not (
-        isinstance(replicates, range)
-        and replicates.step == 1
-        and 0 <= replicates.start < replicates.stop <= 2**64
-    ):
-        raise ValueError(
-            f"replicates is {replicates!r}: give a positive whole number, "
-            "or a range of consecutive replicate numbers below 2**64"
-        )
-    if replicates.stop - replicates.start > _MOST_REPLICATES:
-        raise ValueError(f"one call takes at most {_MOST_REPLICATES:.0e} replicates: ask for fewer")
-    return replicates
 
 
 @dataclass(frozen=True)

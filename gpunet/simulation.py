@@ -1,17 +1,15 @@
 """Monte Carlo: statistics of a model's replicates."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet.plans import Plan, replicate_range
+from gpunet.arguments import Precision, Statistics, as_list, checked_precision, replicate_range
+from gpunet.plans import Plan
 from gpunet.seeds import Rng, as_seed
 from gpunet_backends import Backend
-
-Precision: TypeAlias = Literal["fast", "float64"]
-Statistics: TypeAlias = Callable[..., Any] | Sequence[Callable[..., Any]]
 
 
 class Model(Protocol):
@@ -47,21 +45,3 @@ def simulate(
     plan = model.plan(statistics, as_seed(rng), checked_precision(precision))
     values = plan.run(plan.backend(backend, len(numbers)), numbers, len(statistics))
     return values[:, 0] if callable(statistic) else values
-
-
-def as_list(statistic: Statistics) -> list[Callable[..., Any]]:
-    """One statistic or several, as a list."""
-    statistics: list[Any] = list(statistic) if isinstance(statistic, list | tuple) else [statistic]
-    if not statistics or not all(callable(t) and not isinstance(t, type) for t in statistics):
-        raise ValueError(
-            f"the statistic is {statistic!r}: give one such as gpunet.Cycle(k=3), a function, "
-            "or a list of these"
-        )
-    return statistics
-
-
-def checked_precision(precision: Precision) -> Precision:
-    """The precision, if it is one."""
-    if precision not in ("fast", "float64"):
-        raise ValueError(f'the precision is {precision!r}: choose "fast" or "float64"')
-    return precision

@@ -11,8 +11,9 @@ from contextvars import ContextVar
 from typing import Any, Concatenate, Generic, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
+
+from gpunet_backends.memory import host_free_bytes
 
 Array: TypeAlias = Any
 """An array of any library that follows the array API."""
@@ -79,7 +80,7 @@ class Backend:
 
     def free_bytes(self) -> int:
         """The memory that is free on the device."""
-        return psutil.virtual_memory().available
+        return host_free_bytes()
 
     def batch_bytes(self) -> int:
         """The memory that one worker's batch should take."""

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from gpunet.aliases import Floats
 from gpunet.alignment.significance import Null
-from gpunet.inference.power import Interval
+from gpunet.inference.rejection import Interval
 from gpunet.network import counted
 from gpunet.readers.reading import quoted
 

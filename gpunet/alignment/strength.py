@@ -15,7 +15,7 @@ from gpunet.alignment.result import Alignment
 from gpunet.alignment.significance import FEW_RESAMPLES, Significance, against_relabelling
 from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
-from gpunet.inference.power import Interval
+from gpunet.inference.rejection import Interval
 from gpunet.network import Network
 from gpunet.readers.threads import in_threads
 from gpunet.seeds import Rng, as_seed

@@ -83,11 +83,7 @@ def power_report(statistics: Sequence[Any], result: PowerResult) -> Report:
         rows.append([repr(statistic), *cells, f"{result.critical_value[s]:.4g}"])
     names = "alpha", "method", "replicates", "seed", "backend", "precision"
     data = {"results": found, **{name: getattr(result, name) for name in names}}
-    footer = (
-        f"Level {result.alpha:g}, {result.method} critical values, "
-        f"{result.replicates:,} replicates, seed {result.seed}, {result.backend} backend"
-    )
-    return Report(data, f"{table(rows)}\n{footer}")
+    return Report(data, f"{table(rows)}\n{result.settings}")
 
 
 def _model(args: argparse.Namespace) -> WSBM:

@@ -2,8 +2,6 @@
 
 import argparse
 
-from gpunet.text import table as table
-
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     """Add ``--seed`` and ``--backend``."""

@@ -10,10 +10,11 @@ from tqdm import tqdm
 
 from gpunet.cli import Report
 from gpunet.cli.reading import add_reading_arguments, read
-from gpunet.cli.shared import add_run_arguments, table
+from gpunet.cli.shared import add_run_arguments
 from gpunet.inference.community import CommunityResult, community_test
 from gpunet.network import Network, csv_text, printable
 from gpunet.seeds import as_seed
+from gpunet.text import table
 
 _HEADINGS = "file", "nodes", "edges", "p", "p beyond strength", "T1", "T2", "T", "communities"
 _SPLIT_HEADINGS = "node", "group", "score"

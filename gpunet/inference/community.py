@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.arguments import check_probability
 from gpunet.inference.battery import READINGS, run_battery
 from gpunet.inference.degree_corrected import DegreeCorrectedResult, degree_corrected_test
 from gpunet.inference.split import Split, split_nodes
@@ -136,8 +137,7 @@ def community_test(
     Sociable and shy nodes alone fail that test, so the second question is whether structure
     remains beyond node strength.
     """
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha is {alpha}: give a probability between 0 and 1")
+    check_probability("alpha", alpha)
     observed, seed, least = observe(network), as_seed(rng), math.ceil(1 / alpha) - 1
     if n_resamples is None:
         n_resamples = max(999 if observed.n <= _SMALL_NETWORK else 199, math.ceil(10 / alpha) - 1)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpunet.aliases import Floats
+from gpunet.arguments import Precision, Statistics, as_list, checked_precision
 from gpunet.cycles.stacks import each_part
 from gpunet.inference.ranking import combined_pvalue, evidence, rank_pvalues
 from gpunet.inference.sides import check_numbers, side_for
@@ -16,7 +17,6 @@ from gpunet.matrices import checked_pairs
 from gpunet.observed import Observed, observe
 from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
-from gpunet.simulation import Precision, Statistics, as_list, checked_precision
 from gpunet.sparse import is_sparse
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet.statistics.groups import exact_values

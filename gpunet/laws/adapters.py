@@ -40,6 +40,14 @@ def as_law(law: Any) -> Law:
     return Law(np.empty(0), np.empty(0), (functions,), (1.0,))
 
 
+def describe(law: Any) -> str:
+    """A law as it was written. SciPy's frozen laws would print only their address."""
+    if not hasattr(law, "dist"):
+        return " ".join(str(law).split())
+    arguments = [*(f"{x:g}" for x in law.args), *(f"{k}={x:g}" for k, x in law.kwds.items())]
+    return f"{law.dist.name}({', '.join(arguments)})"
+
+
 def _on_integers(law: Any, lowest: float, highest: float) -> Law:
     """Adds up the mass function, since SciPy's distribution functions can be quadratic or worse."""
     values, masses, total = [], [], 0.0

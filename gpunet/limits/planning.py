@@ -14,16 +14,11 @@ from typing import Any
 
 from scipy import optimize, special
 
+from gpunet.arguments import check_probability
 from gpunet.inference.power import PowerResult
 from gpunet.inference.power import power as simulated_power
 from gpunet.laws import as_law
-from gpunet.limits.prediction import (
-    TRIANGLES,
-    check_probability,
-    checked_cycle,
-    cycle_power,
-    predict,
-)
+from gpunet.limits.prediction import TRIANGLES, checked_cycle, cycle_power, predict
 from gpunet.limits.two_laws import TwoLaws
 from gpunet.models.wsbm import WSBM
 from gpunet.seeds import Rng, as_seed

@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from gpunet.arguments import Statistics, as_list, check_probability
 from gpunet.cycles.expansion import cycle_count
 from gpunet.limits.two_laws import Contrast, TwoLaws
 from gpunet.models.wsbm import WSBM
-from gpunet.simulation import Statistics, as_list
 from gpunet.statistics.cycle import Cycle
 
 TRIANGLES = Cycle(k=3)
@@ -89,9 +89,3 @@ def checked_cycle(statistic: Any) -> Cycle:
             "simulate it with gpunet.power"
         )
     return statistic
-
-
-def check_probability(name: str, value: float) -> None:
-    """Raise unless the value is strictly between 0 and 1."""
-    if not 0 < value < 1:
-        raise ValueError(f"{name} is {value}: give a probability between 0 and 1")

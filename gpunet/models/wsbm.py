@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet.arguments import replicate_range
 from gpunet.batches import run_in_batches
 from gpunet.ensembles import Ensemble, Standardised
 from gpunet.laws import Law, as_law
+from gpunet.laws.adapters import describe
 from gpunet.models.families import law_with_moments
 from gpunet.models.feature_tables import feature_tables
-from gpunet.plans import Plan, replicate_range
+from gpunet.plans import Plan
 from gpunet.seeds import Purpose, Rng, as_seed
 from gpunet.statistics.base import Statistic
 from gpunet.statistics.features import Feature
@@ -34,7 +36,7 @@ class Sample(NamedTuple):
     labels: Array
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class WSBM:
     """Independent weights: from `within` (P) if two nodes share a label, else `between` (Q).
 
@@ -65,6 +67,11 @@ class WSBM:
                 values.flags.writeable = False
                 object.__setattr__(self, name, values)
         _ = self.laws
+
+    def __repr__(self) -> str:
+        options = "".join(f", given {name}" for name in _CHECKS if getattr(self, name) is not None)
+        within, between = map(describe, (self.within, self.between))
+        return f"<WSBM of {self.n:,} nodes, {within} within, {between} between{options}>"
 
     @classmethod
     def from_moments(

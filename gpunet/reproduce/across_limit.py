@@ -7,7 +7,7 @@ import numpy as np
 from scipy import stats
 
 from gpunet import limits
-from gpunet.inference.power import asymptotic_cuts
+from gpunet.inference.rejection import asymptotic_cuts
 from gpunet.limits.perturbations import Perturbation
 from gpunet.reproduce.drawing import COLOURS, GUIDE, about_intervals, legend, panels, rates
 from gpunet.reproduce.experiment import ALPHA, Outcome, Row, Settings, column, rejections, where

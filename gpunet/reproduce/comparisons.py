@@ -12,7 +12,7 @@ from typing import NamedTuple
 from matplotlib.axes import Axes
 
 from gpunet.aliases import Floats
-from gpunet.inference.power import asymptotic_cuts, simulated_cuts
+from gpunet.inference.rejection import asymptotic_cuts, simulated_cuts
 from gpunet.models.families import PAPER_MOMENTS
 from gpunet.models.wsbm import WSBM
 from gpunet.reproduce.drawing import GUIDE, about_intervals, legend, panels, rates

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gpunet.aliases import Floats
-from gpunet.inference.power import Cuts, rejection_rate
+from gpunet.inference.rejection import Cuts, rejection_rate
 from gpunet.network import Network
 from gpunet_backends import Backend
 

@@ -10,9 +10,10 @@ import numpy as np
 from scipy import special
 
 from gpunet.aliases import Floats
+from gpunet.arguments import Precision, check_probability, checked_precision
 from gpunet.balancing.statistics import BalancedStrength, ModifiedStrength, PlainStrength
 from gpunet.formulas import WEIGHT_STATISTICS
-from gpunet.inference.power import (
+from gpunet.inference.rejection import (
     Method,
     asymptotic_cuts,
     check_levels,
@@ -24,7 +25,6 @@ from gpunet.models.correlated import CorrelatedBernoulli
 from gpunet.models.wsbm import WSBM
 from gpunet.plans import Plan
 from gpunet.seeds import Purpose
-from gpunet.simulation import Precision, checked_precision
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
 from gpunet.statistics.degree_corrected import DegreeCorrected
 from gpunet.statistics.groups import exact_values
@@ -65,8 +65,7 @@ class Kind(ABC):
     def check(self, replicates: int) -> None:
         """Raise unless the settings suit each other."""
         checked_precision(self.precision)
-        if not 0 < self.confidence < 1:
-            raise ValueError(f"confidence is {self.confidence}: give a probability between 0 and 1")
+        check_probability("confidence", self.confidence)
         if replicates < 2:
             raise ValueError("one replicate gives no interval: use at least 2")
 

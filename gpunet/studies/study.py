@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpunet.arguments import replicate_range
 from gpunet.formulas import parse_statistic
-from gpunet.plans import Plan, replicate_range
+from gpunet.plans import Plan
 from gpunet.seeds import Purpose, as_seed
 from gpunet.studies import grid
 from gpunet.studies.description import REQUIRED, Source, listed, read_description
