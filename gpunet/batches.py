@@ -1,10 +1,34 @@
 """Long work, cut into batches that bound its memory, show its progress and let Ctrl-C in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeAlias
 
 from tqdm import tqdm
 
 from gpunet_backends import Backend
+from gpunet_backends.backend import stop_if_abandoned
+
+Advance: TypeAlias = Callable[[float], object]
+"""Told of each amount of work that is done."""
+
+
+@contextmanager
+def progress(backend: Backend, work: float, seconds: float) -> Iterator[Advance]:
+    """A bar for `work` that takes a core `seconds`. Short work, as in batches, pays for none."""
+    if seconds < backend.speed:
+        yield lambda _: None
+        return
+    layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(
+        total=work * (1 + 1e-9), bar_format=layout, delay=1, leave=False, disable=None
+    ) as bar:
+
+        def advance(done: float) -> None:
+            stop_if_abandoned()
+            bar.update(done)
+
+        yield advance
 
 
 def run_in_batches(
@@ -46,9 +70,9 @@ def run_in_batches(
         return
     with tqdm(
         total=total, unit=f" {unit}", unit_scale=True, delay=1, leave=False, disable=None
-    ) as progress:
+    ) as bar:
         if shared:
-            backend.for_each(run, range(0, total, batch), progress.update)
+            backend.for_each(run, range(0, total, batch), bar.update)
         else:
             for start in range(0, total, batch):
-                progress.update(run(start))
+                bar.update(run(start))

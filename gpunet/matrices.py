@@ -5,8 +5,7 @@ A vector of pairs lists the strict lower triangle row by row. The diagonal is ne
 
 import math
 
-import numpy as np
-
+from gpunet.arrays import first_true
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.portable.dense import fold
 
@@ -79,25 +78,6 @@ def not_symmetric(entry: tuple[int, ...], value: float, mirrored: float) -> Valu
         f"the matrix is not symmetric: {list(entry)} is {value} but {[*batch, j, i]} is "
         f"{mirrored}. The tests are for undirected networks: use (a + a.T) / 2, for example"
     )
-
-
-def first_true(backend: Backend, mask: Array) -> tuple[int, ...] | None:
-    """The index of the first true entry, if there is one."""
-    xp = backend.xp
-    if not xp.any(mask):
-        return None
-    place = int(xp.argmax(xp.astype(xp.reshape(mask, (-1,)), xp.int8)))
-    return tuple(int(index) for index in np.unravel_index(place, mask.shape))
-
-
-def rows_of(table: Array) -> list[Array]:
-    """The rows of a two-dimensional array, several times quicker than by ``unstack``."""
-    return [table[row, :] for row in range(table.shape[0])]
-
-
-def unwrapped(values: Array) -> Array:
-    """The array, or the scalar that its library has for an array of no dimensions."""
-    return values[()] if values.ndim == 0 else values
 
 
 def _entry(place: tuple[int, ...], order: int) -> tuple[int, ...]:

@@ -13,9 +13,9 @@ from scipy import optimize, sparse, stats
 
 import gpunet as gn
 from gpunet.inference.degree_corrected import degree_corrected_test
-from gpunet.inference.strength_trend import rising
-from gpunet.statistics.pair_values import DenseValues, SparseValues
-from gpunet.statistics.strength_fit import product_with_sums
+from gpunet.strengths.fit import product_with_sums
+from gpunet.strengths.pair_values import DenseValues, SparseValues
+from gpunet.strengths.trend import rising
 
 STUDY = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "calibration_strengths.py"))
 statistic = gn.DegreeCorrected()

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gpunet as gn
-from gpunet.cycles import panels, stacks
+from gpunet.dense import panels, stacks
 from gpunet.statistics.observed import observed_values
 
 STATISTICS = [

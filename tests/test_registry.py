@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import gpunet as gn
-from gpunet.cycles.evaluation import progress
+from gpunet.batches import progress
 from gpunet_backends import Backend, BackendUnavailableError, choose_backend, registry
 from gpunet_backends.conformance import checks
 from gpunet_backends.portable import cycles

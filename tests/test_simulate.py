@@ -6,7 +6,7 @@ from scipy import stats
 
 import gpunet as gn
 from gpunet import laws, plans
-from gpunet.ensembles import Ensemble
+from gpunet.models.ensembles import Ensemble
 from gpunet_backends.portable.philox import philox
 
 GAMMA = gn.WSBM.from_moments(37, "gamma", moments=(4, 28), epsilon=(0.5, 0))

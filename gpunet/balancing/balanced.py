@@ -7,12 +7,12 @@ from typing import Any, overload
 import numpy as np
 
 from gpunet.aliases import Floats, Integers
+from gpunet.arrays import unwrapped
 from gpunet.balancing.bits import OnBits, Summing, pack
 from gpunet.balancing.costs import exponential, in_words, seconds_per_point, steps
 from gpunet.balancing.counts import OnClasses, OnCounts
 from gpunet.balancing.edges import Statistic, call, edge_vectors
 from gpunet.batches import run_in_batches
-from gpunet.matrices import unwrapped
 from gpunet.seeds import Purpose, Rng, as_seed
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.flips import MOST_ROWS

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from gpunet.aliases import Floats
+from gpunet.arrays import unwrapped
 from gpunet.balancing.costs import steps
 from gpunet.balancing.edges import Statistic, edge_vectors
-from gpunet.matrices import unwrapped
 from gpunet.models.correlated import CorrelatedBernoulli, class_chances, point_chances
 from gpunet_backends import Array
 

@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 
-from gpunet.cycles.evaluation import progress
-from gpunet.cycles.panels import Panels, spans
+from gpunet.batches import progress
 from gpunet.cycles.plan import plan_for
 from gpunet.cycles.residues import require_exact_room, unrounded_sums
 from gpunet.cycles.sums import LONGEST_TUNED, is_accurate, log_sizes, planned_sums, typical_weight
+from gpunet.dense.panels import Panels, spans
 from gpunet_backends import Array
 from gpunet_backends.portable.dense import row_products
 from gpunet_backends.portable.panels import Side, masked_panel

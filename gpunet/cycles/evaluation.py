@@ -1,36 +1,12 @@
 """A plan, run on a stack of matrices."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from tqdm import tqdm
-
+from gpunet.batches import Advance
 from gpunet.cycles.plan import CyclePlan
 from gpunet_backends import Array, Backend
-from gpunet_backends.backend import stop_if_abandoned
 from gpunet_backends.portable.dense import row_products
-
-Advance = Callable[[float], object]
-"""Told of each amount of work that is done, in products of matrices."""
-
-
-@contextmanager
-def progress(backend: Backend, work: float, seconds: float) -> Iterator[Advance]:
-    """A bar for `work` that takes a core `seconds`. Short work, as in batches, pays for none."""
-    if seconds < backend.speed:
-        yield lambda _: None
-        return
-    layout = "cycles {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-    with tqdm(
-        total=work * (1 + 1e-9), bar_format=layout, delay=1, leave=False, disable=None
-    ) as bar:
-
-        def advance(done: float) -> None:
-            stop_if_abandoned()
-            bar.update(done)
-
-        yield advance
 
 
 def evaluate(
@@ -42,6 +18,7 @@ def evaluate(
 ) -> dict[int, Array]:
     """The value of each term's step: (batch, n, n) -> (batch,).
 
+    `advance` counts products of matrices.
     `reduced` follows every operation, each of which adds at most n products of two numbers.
     """
     xp, results = backend.xp, {0: b}

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.cycles.evaluation import evaluate, progress
+from gpunet.batches import progress
+from gpunet.cycles.evaluation import evaluate
 from gpunet.cycles.plan import CyclePlan
 from gpunet_backends import Array, Backend
 from gpunet_backends.memory import require_memory

@@ -6,11 +6,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpunet.cycles.evaluation import evaluate, progress
+from gpunet.arrays import rows_of
+from gpunet.batches import progress
+from gpunet.cycles.evaluation import evaluate
 from gpunet.cycles.expansion import cycle_count
 from gpunet.cycles.plan import plan_for
 from gpunet.cycles.residues import require_exact_room, unrounded_sums
-from gpunet.matrices import rows_of
 from gpunet_backends import Array, Backend
 from gpunet_backends.memory import require_memory
 from gpunet_backends.portable.cycles import short_cycles

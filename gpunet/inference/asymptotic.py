@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.cycles.panels import moved
-from gpunet.cycles.stacks import backend_for
+from gpunet.arrays import moved, unwrapped
+from gpunet.dense.stacks import backend_for
 from gpunet.inference.sides import limit_law, side_for
-from gpunet.matrices import unwrapped
 from gpunet.readers import as_weights
 from gpunet.sparse import is_sparse
 from gpunet.statistics.base import Alternative, Statistic, WeightStatistic

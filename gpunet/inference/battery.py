@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpunet.aliases import Floats
+from gpunet.inference.observed import Observed
 from gpunet.inference.permutation import check_shuffling, shuffled_values
 from gpunet.inference.ranking import combined_pvalue, evidence
-from gpunet.observed import Observed
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet.statistics.cycle import Cycle
 from gpunet.statistics.spectral import Spectral

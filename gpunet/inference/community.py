@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from gpunet.arguments import check_probability
 from gpunet.inference.battery import READINGS, run_battery
 from gpunet.inference.degree_corrected import DegreeCorrectedResult, degree_corrected_test
+from gpunet.inference.observed import Observed, observe
 from gpunet.inference.split import Split, split_nodes
-from gpunet.observed import Observed, observe
 from gpunet.seeds import Rng, as_seed
 from gpunet.statistics.cycle import Cycle
 from gpunet.statistics.features import WEIGHTS, Feature

@@ -5,10 +5,10 @@ import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gpunet.inference.strength_trend import strength_trend
-from gpunet.observed import observe
-from gpunet.statistics.pair_values import PairValues, outer_triangles, row_sums
-from gpunet.statistics.strength_fit import fit_strengths, product_with_sums
+from gpunet.inference.observed import observe
+from gpunet.strengths.fit import fit_strengths, product_with_sums
+from gpunet.strengths.pair_values import PairValues, outer_triangles, row_sums
+from gpunet.strengths.trend import strength_trend
 
 ASSORTATIVE_SHARE = 0.8
 """The share of the level that is spent on communities. The rest is for their opposite."""

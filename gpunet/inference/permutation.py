@@ -10,11 +10,11 @@ import numpy as np
 
 from gpunet.aliases import Floats
 from gpunet.arguments import Precision, Statistics, as_list, checked_precision
-from gpunet.cycles.stacks import each_part
+from gpunet.dense.stacks import each_part
+from gpunet.inference.observed import Observed, observe
 from gpunet.inference.ranking import combined_pvalue, evidence, rank_pvalues
 from gpunet.inference.sides import check_numbers, side_for
 from gpunet.matrices import checked_pairs
-from gpunet.observed import Observed, observe
 from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
 from gpunet.sparse import is_sparse

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet.ensembles import Ensemble, Standardised
+from gpunet.models.ensembles import Ensemble, Standardised
 from gpunet.models.feature_tables import exact_units
 from gpunet.seeds import Purpose
 from gpunet.statistics.features import Feature, finite_features, power_of_two

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from gpunet.arguments import replicate_range
 from gpunet.batches import run_in_batches
-from gpunet.ensembles import Ensemble, Standardised
 from gpunet.laws import Law, as_law
 from gpunet.laws.adapters import describe
+from gpunet.models.ensembles import Ensemble, Standardised
 from gpunet.models.families import law_with_moments
 from gpunet.models.feature_tables import feature_tables
 from gpunet.plans import Plan

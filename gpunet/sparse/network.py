@@ -13,7 +13,7 @@ from gpunet.sparse.edges import checked_edges, home_of, is_mostly_full, with_val
 from gpunet.sparse.features import stored_features
 from gpunet.sparse.statistics import features_needed, of_sparse_features
 from gpunet.statistics.features import WEIGHTS, Feature
-from gpunet.statistics.pair_values import SparseValues
+from gpunet.strengths.pair_values import SparseValues
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.sources import Shuffled, dealt_places, receiving_pairs

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 
-from gpunet.cycles.panels import Panels
-from gpunet.matrices import unwrapped
+from gpunet.arrays import unwrapped
+from gpunet.dense.panels import Panels
 from gpunet.statistics.features import Feature, Transform
 from gpunet.statistics.observed import observed_values
 from gpunet_backends import Array, Backend

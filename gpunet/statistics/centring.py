@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from gpunet.arrays import rows_of
 from gpunet.cycles.expansion import cycle_count
-from gpunet.matrices import rows_of
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.cycles import FusedSums, RawSums
 

@@ -10,13 +10,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from gpunet.arrays import unwrapped
 from gpunet.cycles.blocks import large_sums
 from gpunet.cycles.expansion import cycle_count
-from gpunet.cycles.panels import Panels
 from gpunet.cycles.plan import LONGEST, CyclePlan, plan_for
-from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
 from gpunet.cycles.sums import LONGEST_TUNED, cycle_sums, require_room
-from gpunet.matrices import checked_pairs, node_count, unwrapped
+from gpunet.dense.panels import Panels
+from gpunet.dense.stacks import backend_for, each_large, each_part, is_large, require_stack_room
+from gpunet.matrices import checked_pairs, node_count
 from gpunet.readers import as_weights
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet.statistics.centring import centred_cycles

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from gpunet.matrices import first_true
+from gpunet.arrays import first_true
 from gpunet_backends import Array, Backend
 
 Transform: TypeAlias = str | Callable[[Array], Array] | None

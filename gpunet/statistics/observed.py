@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpunet.cycles.panels import Panels
-from gpunet.cycles.stacks import backend_for, each_large, each_part, is_large, require_stack_room
-from gpunet.matrices import checked_pairs, first_true, node_count
+from gpunet.arrays import first_true
+from gpunet.dense.panels import Panels
+from gpunet.dense.stacks import backend_for, each_large, each_part, is_large, require_stack_room
+from gpunet.matrices import checked_pairs, node_count
 from gpunet.readers import as_weights
 from gpunet.statistics.features import WEIGHTS, constant_weights, finite_features
 from gpunet_backends import Array, Backend, backend_of

@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gpunet.cycles.panels import Panels
-from gpunet.matrices import rows_of
+from gpunet.arrays import rows_of
+from gpunet.dense.panels import Panels
 from gpunet.statistics.base import Alternative, WeightStatistic
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.dense import unfold

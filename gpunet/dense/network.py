@@ -1,23 +1,18 @@
-"""One observed network, dense or sparse, behind the few operations that the tests need."""
+"""One observed dense network: its statistics, and those of its shuffles."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from gpunet.aliases import Floats
-from gpunet.matrices import checked_pairs, node_count
 from gpunet.models.shuffles import shuffles_of
 from gpunet.plans import Plan
-from gpunet.readers import as_weights
-from gpunet.sparse import is_sparse
-from gpunet.sparse.network import SparseNetwork, sparse_or_dense
-from gpunet.statistics.base import BYTES_PER_ENTRY, WeightStatistic
+from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.features import WEIGHTS, Feature, observed_features
 from gpunet.statistics.groups import exact_values
-from gpunet.statistics.pair_values import DenseValues
-from gpunet_backends import Array, Backend, backend_of
-from gpunet_backends.memory import require_memory
+from gpunet.strengths.pair_values import DenseValues
+from gpunet_backends import Array, Backend
 from gpunet_backends.portable.dense import unfold
 
 
@@ -66,26 +61,6 @@ class DenseNetwork:
     def pair_values(self) -> DenseValues:
         """The weights, for the fit of node strengths."""
         return DenseValues.of(self.home, self.pairs[None, :])
-
-
-Observed: TypeAlias = DenseNetwork | SparseNetwork
-
-
-def observe(network: Any) -> Observed:
-    """Check one network, dense or sparse, unless that is done."""
-    if isinstance(network, Observed):
-        return network
-    a = as_weights(network)
-    if is_sparse(a) and isinstance(a := sparse_or_dense(a), SparseNetwork):
-        return a
-    n, home = node_count(a), backend_of(a)
-    if a.ndim != 2:
-        raise ValueError(
-            f"the weights have shape {tuple(a.shape)}: test one (n, n) network at a time"
-        )
-    job, cure = f"a test on {n:,} nodes", "pass a sparse matrix, or fewer nodes"
-    require_memory(home, 2 * BYTES_PER_ENTRY * n * n, job, cure)
-    return DenseNetwork(n, checked_pairs(a), home)
 
 
 def _observed_row(feature: Feature, backend: Backend, stack: Array) -> Array:

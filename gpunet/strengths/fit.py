@@ -7,7 +7,7 @@ here are (batch, n), and each network's numbers are (batch, 1).
 import math
 from typing import Any, NamedTuple
 
-from gpunet.statistics.pair_values import PairValues, outer_triangles, row_sums
+from gpunet.strengths.pair_values import PairValues, outer_triangles, row_sums
 from gpunet_backends import Array
 
 _ROUNDING = 1e-11  # residuals this small, relative to the fit, are those of an exact product

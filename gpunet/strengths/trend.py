@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.aliases import Floats
-from gpunet.statistics.strength_fit import StrengthFit
+from gpunet.strengths.fit import StrengthFit
 
 _MOST_BANDS = 32
 _NEGLIGIBLE = 1e-30  # of the largest node's fit; the powers of a smaller one could underflow

@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from array_api_compat import is_writeable_array
 
+from gpunet.arrays import moved
 from gpunet.batches import run_in_batches
-from gpunet.cycles.panels import Panels, moved
+from gpunet.dense.panels import Panels
 from gpunet_backends import Array, Backend, backend_of, choose_backend
 from gpunet_backends.memory import batch_size, require_memory
 

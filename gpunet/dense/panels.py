@@ -13,8 +13,9 @@ from typing import NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet.cycles.evaluation import progress
-from gpunet.matrices import first_true, not_finite, not_symmetric, rounding_of
+from gpunet.arrays import first_true, moved
+from gpunet.batches import progress
+from gpunet.matrices import not_finite, not_symmetric, rounding_of
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.memory import require_memory
 from gpunet_backends.portable.panels import Side, masked_panel, panel_sums, survey_panel
@@ -25,12 +26,6 @@ _FEWEST_ROWS = 8
 _THIN_PANELS = 8  # that one worker holds at once, with their temporaries
 _WIDE_SHARE = 5  # a wide panel is at most this fraction of the matrix
 _BYTES_PER_COPY = 2**25
-
-
-def moved(a: Array, backend: Backend) -> Array:
-    """The array on `backend`, which may be where it is already."""
-    home = backend_of(a)
-    return a if home.xp is backend.xp else backend.asarray(home.to_host(a))
 
 
 class _Survey(NamedTuple):

@@ -1,0 +1,1 @@
+"""The model of node strengths alone, behind `DegreeCorrected`. See ``docs/strengths.md``."""
