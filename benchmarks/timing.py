@@ -13,6 +13,7 @@ def elapsed(function, *arguments):
 
 def warm(function, *arguments, budget=1.0):
     """The median seconds of warm calls: as many as `budget` seconds hold, from 1 to 51."""
+    time.sleep(0.15)  # the threads of the last BLAS in use spin for a while, and would slow another
     function(*arguments)
     times = [elapsed(function, *arguments)]
     while sum(times) < budget and len(times) < 51:

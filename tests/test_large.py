@@ -50,7 +50,6 @@ def by_blocks(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(stacks, "_NEVER_LARGE", 0)
             patch.setattr(stacks, "_LARGE", 0)
-            patch.setattr(stacks, "_LARGE_ON_A_GPU", 0)
             patch.setattr(panels, "_sizes", lambda backend, n: (4, 8))
             return function(*arguments, **options)
 
@@ -176,7 +175,8 @@ def test_auto_stays_on_the_host_when_the_device_is_too_small(monkeypatch):
 
 def test_no_temporary_is_as_large_as_the_matrix(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
-    a, group = symmetric(2050), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
+    monkeypatch.setattr(stacks, "_LARGE", 0)
+    a, group = symmetric(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
     tracemalloc.start()
     try:
         observed_values(group, a, "numpy")

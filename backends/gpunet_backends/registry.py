@@ -11,6 +11,7 @@ from collections.abc import Callable
 from importlib.metadata import entry_points
 
 import array_api_compat
+import numpy as np
 
 from gpunet_backends.backend import Array, Backend, BackendUnavailableError
 
@@ -72,7 +73,7 @@ def choose_backend(choice: str | Backend | None, *, seconds: float) -> Backend:
 
 def backend_of(array: Array) -> Backend:
     """The backend that computes on `array` where it lies, in its own namespace."""
-    if array_api_compat.is_numpy_array(array):
+    if isinstance(array, (np.ndarray, np.generic)):
         return get_backend("numpy")
     if array_api_compat.is_cupy_array(array):
         return get_backend("cupy")

@@ -15,7 +15,7 @@ from gpunet.dense.panels import Panels
 from gpunet_backends import Array, Backend, backend_of, choose_backend
 from gpunet_backends.memory import batch_size, require_memory
 
-_NEVER_LARGE, _LARGE, _LARGE_ON_A_GPU = 600, 2048, 5000  # nodes
+_NEVER_LARGE, _LARGE = 600, 5000  # nodes
 _CHECKS_BYTES_PER_ENTRY = 32
 
 
@@ -41,11 +41,11 @@ def backend_for(
 
 
 def is_large(a: Array, each: int) -> bool:
-    """Whether to go by panels: if they are quicker, or the `each` bytes of pairs are not free."""
+    """Whether to go by panels: for many nodes, or if the `each` bytes of pairs are not free."""
     n, home = a.shape[-1], backend_of(a)
     if n < _NEVER_LARGE or not is_writeable_array(home.xp.empty(0)):  # panels are written in place
         return False
-    return n >= (_LARGE if home.speed == 1 else _LARGE_ON_A_GPU) or 2 * each > home.free_bytes()
+    return n >= _LARGE or 2 * each > home.free_bytes()
 
 
 def each_large(

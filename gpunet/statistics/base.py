@@ -114,9 +114,11 @@ class WeightStatistic(ABC):
         require_memory(backend, cls.bytes(group, n), job, "pass a sparse matrix, or fewer nodes")
 
     @classmethod
-    def exact(cls, group: Sequence[Self], backend: Backend, features: Array) -> Array:
+    def exact(
+        cls, group: Sequence[Self], backend: Backend, features: Array, overwrite: bool = False
+    ) -> Array:
         """In float64: (batch, pairs) -> (batch, statistics), with NaN for constant features."""
-        centred, squares = centre(backend, features)
+        centred, squares = centre(backend, features, overwrite)
         deviation = backend.xp.sqrt(squares / features.shape[1])
         with np.errstate(invalid="ignore"):
             return backend.xp.stack(cls.of_centred(group, backend, centred, deviation), axis=1)

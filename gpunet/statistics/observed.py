@@ -34,11 +34,11 @@ def observed_values(
     each = first.bytes(group, a.shape[-1])
     if _goes_by_panels(group, a, each):
         return each_large(a, chosen, partial(_of_panels, group), len(group))
-    pairs = checked_pairs(a)
-    features = finite_features(first.feature, home, pairs)
-    values = each_part(features, chosen, partial(first.exact, group, chosen), each, len(group))
+    features = finite_features(first.feature, home, checked_pairs(a))
+    work = partial(first.exact, group, chosen, overwrite=True)
+    values = each_part(features, chosen, work, each, len(group))
     if (place := first_true(home, home.xp.isnan(values[..., 0]))) is not None:
-        weights = pairs[(*place, ...)]
+        weights = checked_pairs(a[(*place, ...)])
         lowest, highest = float(home.xp.min(weights)), float(home.xp.max(weights))
         raise constant_weights(first.feature, lowest, highest, place)
     return values

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cpu.dense import as_rows, unfold_lower
-from gpunet_backends.cpu.jit import kernel
-from gpunet_backends.cpu.products import mirror, padded_matrix, panel_rows, paths
-from gpunet_backends.cpu.sources import HostSource, fill_matrix, on_host
+from gpunet_backends.cpu.jit import borrowed, kernel
+from gpunet_backends.cpu.products import mirror, padded_matrix, panels_for, paths
+from gpunet_backends.cpu.sources import HostSource, fill, flat_rows, on_host
 from gpunet_backends.portable.cycles import SQUARE_SUMS, TRIANGLE_SUMS, FusedSums, RawSums
 from gpunet_backends.portable.dense import nodes_for
 from gpunet_backends.portable.sources import Source
@@ -26,7 +26,8 @@ _ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
 
 def short_cycles(backend: Backend, pairs: Array, squares: bool) -> Array:
     n, sums = nodes_for(pairs.shape[1]), np.empty((3, len(pairs)))
-    _all_cycles(as_rows(pairs), squares, padded_matrix(n, float64), panel_rows(n), sums)
+    matrix = padded_matrix(n, float64)
+    _all_cycles(as_rows(pairs), squares, matrix, panels_for(matrix), sums)
     return sums
 
 
@@ -35,18 +36,18 @@ def _all_cycles(
     pairs: NDArray[float64],
     squares: bool,
     matrix: NDArray[float64],
-    panel: int,
+    room: NDArray[float64],
     sums: NDArray[float64],
 ) -> None:
-    n, width = matrix.shape
-    room, energies = np.empty((2, panel * width)), np.empty(n)
+    pairs, matrix, room = borrowed((pairs, matrix, room))
+    n, panel, energies = len(matrix), room.shape[1], np.empty(len(matrix))
     for r in range(len(pairs)):
         unfold_lower(pairs[r], matrix)
         if squares:
             mirror(matrix)
         triangles = path_pairs = retraced = 0.0
         for top in range(0, n, panel):
-            found = paths(matrix, top, min(panel, n - top), squares, room)
+            found = paths(matrix, top, squares, room)
             for row in range(len(found)):
                 i, energy = uint64(top + row), 0.0
                 for j in range(i):
@@ -66,7 +67,7 @@ def _all_cycles(
 def fused_sums(backend: Backend, source: Source, replicates: Array, squares: bool) -> FusedSums:
     sums = np.zeros((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(replicates)))
     matrix = padded_matrix(source.n, float32)
-    _all_sums(on_host(source), replicates, matrix, panel_rows(source.n), sums)
+    _all_sums(on_host(source), replicates, matrix, panels_for(matrix), sums)
     return FusedSums(sums, _ROUNDOFF, _ABSORPTION)
 
 
@@ -75,18 +76,20 @@ def _all_sums(
     source: HostSource,
     replicates: NDArray[uint64],
     matrix: NDArray[float32],
-    panel: int,
+    room: NDArray[float32],
     sums: NDArray[float64],
 ) -> None:
-    (n, width), squares = matrix.shape, len(sums) == SQUARE_SUMS
-    room, strengths = np.empty((2, panel * width), float32), np.empty(width, float32)
+    source, matrix, room, sums = borrowed((source, matrix, room, sums))
+    n, panel, squares = len(matrix), room.shape[1], len(sums) == SQUARE_SUMS
+    strengths = np.empty(matrix.shape[1], float32)
+    flat, rows = flat_rows(matrix)
     for r in range(len(replicates)):
-        fill_matrix(source, replicates[r], matrix)
+        fill(source, replicates[r], flat, rows)
         _add_strengths(matrix, strengths, sums[:, r])
         if squares:
             mirror(matrix)
         for top in range(0, n, panel):
-            found = paths(matrix, top, min(panel, n - top), squares, room)
+            found = paths(matrix, top, squares, room)
             if squares:
                 _add_square_terms(matrix, found, top, strengths, sums[:, r])
             else:

@@ -82,17 +82,18 @@ def unfold_lower(pairs: NDArray[float64], matrix: NDArray[float64]) -> None:
             matrix[i, j] = pairs[start + j]
 
 
-def centre(backend: Backend, pairs: Array) -> tuple[Array, Array]:
-    centred, squares = np.empty(pairs.shape), np.empty(len(pairs))
-    _centre(as_rows(pairs), centred, squares)
+def centre(backend: Backend, pairs: Array, overwrite: bool = False) -> tuple[Array, Array]:
+    centred = as_rows(pairs) if overwrite else np.array(pairs, order="C")
+    squares = np.empty(len(pairs))
+    _centre(centred, squares)
     return centred, squares
 
 
 @kernel
-def _centre(pairs: NDArray[float64], centred: NDArray[float64], squares: NDArray[float64]) -> None:
+def _centre(pairs: NDArray[float64], squares: NDArray[float64]) -> None:
     count = pairs.shape[1]
     for r in range(len(pairs)):
-        x, out = pairs[r], centred[r]
+        x = pairs[r]
         exponent, varies = _LEAST_EXPONENT, False
         for at in range(count):
             exponent = max(exponent, _bits(x[at]) & _EXPONENT)
@@ -102,11 +103,11 @@ def _centre(pairs: NDArray[float64], centred: NDArray[float64], squares: NDArray
             mean += x[at] * scale
         mean /= count
         for at in range(count):  # a loop of its own, or the compiler would reorder it with the sum
-            out[at] = x[at] * scale - mean
+            x[at] = x[at] * scale - mean
         for at in range(count):
-            rest += out[at]
+            rest += x[at]
         rest /= count
         for at in range(count):
-            out[at] -= rest
-            total += out[at] ** 2
+            x[at] -= rest
+            total += x[at] ** 2
         squares[r] = total

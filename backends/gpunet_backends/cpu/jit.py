@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.extending import overload
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -28,6 +29,30 @@ def kernel(function: F) -> F:
 def inlined(function: F) -> F:
     """A part of a kernel, compiled into its caller so that the caller's loop can vectorise."""
     return cast(F, numba.njit(inline="always")(function))
+
+
+def _borrowed(_: Any, kind: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        def without_owner(kind: Any, value: Any) -> Any:
+            if isinstance(kind, numba.types.BaseTuple):
+                parts = map(without_owner, kind, cgutils.unpack_tuple(builder, value))
+                return context.make_tuple(builder, kind, list(parts))
+            if isinstance(kind, numba.types.Array):
+                array = context.make_array(kind)(context, builder, value)
+                array.meminfo = cgutils.get_null_value(array.meminfo.type)
+                return array._getvalue()
+            return value
+
+        return without_owner(kind, arguments[0])
+
+    return kind(kind), generate
+
+
+borrowed: Callable[[Any], Any] = intrinsic(_borrowed)
+"""Arrays, or tuples of them, whose references are not counted. Only for arguments from Python.
+
+Each slice and each call otherwise costs atomic operations: half the time of a tiny network.
+"""
 
 
 def by_type(kernels: dict[type, Any]) -> Callable[..., None]:

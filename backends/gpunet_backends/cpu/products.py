@@ -19,9 +19,10 @@ def padded_matrix(n: int, dtype: type) -> NDArray[Any]:
     return np.zeros((n, width + 16 * (width % 256 == 0)), dtype)
 
 
-def panel_rows(n: int) -> int:
-    """Narrow panels waste less beyond the diagonal, and wide ones keep BLAS efficient."""
-    return min(max(32, n // 128 * 16), 256)
+def panels_for(matrix: NDArray[Any]) -> NDArray[Any]:
+    """Room for two panels. Narrow ones waste less beyond the diagonal, and wide ones suit BLAS."""
+    n, width = matrix.shape
+    return np.empty((2, min(max(32, n // 128 * 16), 256), width), matrix.dtype)
 
 
 @kernel
@@ -36,20 +37,18 @@ def mirror(matrix: NDArray[Any]) -> None:
 
 
 @kernel
-def paths(
-    matrix: NDArray[Any], top: int, rows: int, squares: bool, room: NDArray[Any]
-) -> NDArray[Any]:
-    """For each of some rows i, the sums over paths to each j < i through one node.
+def paths(matrix: NDArray[Any], top: int, squares: bool, room: NDArray[Any]) -> NDArray[Any]:
+    """For each row i of the panel from `top`, the sums over paths to each j < i through one node.
 
     For `squares` the matrix is symmetric, and the node comes before i. Otherwise the matrix is
-    its lower triangle alone, and the node comes after i. `room` holds two panels.
+    its lower triangle alone, and the node comes after i.
     """
     n, width = matrix.shape
+    rows = min(room.shape[1], n - top)
     columns = min(top + rows + 15 & ~15, width)
-    found = room[0, : rows * columns].reshape(rows, columns)
+    found: NDArray[Any] = room[0].reshape(-1)[: rows * columns].reshape(rows, columns)
     if squares:
-        bottom = top + rows
-        earlier = room[1, : rows * width].reshape(rows, width)
+        bottom, earlier = top + rows, room[1]
         for row in range(rows):
             i = uint64(top + row)
             for k in range(uint64(bottom)):

@@ -13,47 +13,79 @@ from numpy.typing import NDArray
 
 from gpunet_backends import lookups
 from gpunet_backends.backend import Array, Backend
-from gpunet_backends.cpu.jit import by_type, inlined, kernel
+from gpunet_backends.cpu.jit import borrowed, by_type, inlined, kernel
 from gpunet_backends.cpu.philox import fill_words
 from gpunet_backends.portable.sources import MIXERS, Shuffled, Source
 
-_WORDS_AT_ONCE = 2048
+_WORDS_AT_ONCE, _CUBICS = 2048, 512
+
+
+class Cubics(NamedTuple):
+    """`lookups.Dyadic`. Copying a cubic as one 16-byte number is twice as quick as four gathers."""
+
+    cubics: NDArray[np.complex128]
+    shift: uint32
+    copied: NDArray[np.complex128]
+    terms: NDArray[float32]  # the same buffer
+
+    @classmethod
+    def of(cls, lookup: lookups.Dyadic) -> "Cubics":
+        shift, copied = 24 - lookup.cubics.shape[3].bit_length(), np.empty(_CUBICS, np.complex128)
+        return cls(
+            lookup.cubics.ravel().view(copied.dtype), uint32(shift), copied, copied.view(float32)
+        )
 
 
 class Draws(NamedTuple):
-    """`Drawn`, in the types that Numba takes."""
+    """`Drawn`, in the types that Numba takes, with buffers for one thread."""
 
-    lookup: lookups.Lookup
+    lookup: Cubics | lookups.Binary | lookups.Searched
     given: NDArray[np.uint8]
     cuts: NDArray[uint32]
     seed: uint64
     stream: uint32
     label_stream: uint32
+    labels: NDArray[uint32]
+    words: NDArray[uint32]
+    values: NDArray[Any]
 
 
 class Shuffles(NamedTuple):
-    """`Shuffled`, in the types that Numba takes."""
+    """`Shuffled`, in the same way."""
 
     values: NDArray[Any]
     width: int
     height: int
-    rounds: int
     seed: uint64
     stream: uint32
+    rounds: int
+    keys: NDArray[uint32]
+    x: NDArray[uint32]
+    y: NDArray[uint32]
 
 
 HostSource: TypeAlias = Draws | Shuffles
 
 
 def on_host(source: Source, *, exact: bool = False) -> HostSource:
-    """The source for the kernels, with values in float64 if `exact` and else in float32."""
+    """The source for `fill`, with values in float64 if `exact` and else in float32."""
     stream = uint64(source.stream.seed), uint32(source.stream.number)
+    room = _WORDS_AT_ONCE + source.n + 4
     if isinstance(source, Shuffled):
         values = source.values if exact else source.single_values
-        return Shuffles(values, source.width, source.height, source.rounds, *stream)
+        keys, (x, y) = np.empty(2 * source.rounds + 3 & ~3, uint32), np.empty((2, room), uint32)
+        return Shuffles(values, source.width, source.height, *stream, source.rounds, keys, x, y)
     lookup = (lookups.exact_lookup if exact else lookups.fast_lookup)(source.tables)
-    given, cuts = source.labelling.given, source.labelling.cuts
-    return Draws(lookup, given, cuts, *stream, uint32(source.label_stream.number))
+    return Draws(
+        Cubics.of(lookup) if isinstance(lookup, lookups.Dyadic) else lookup,
+        source.labelling.given,
+        source.labelling.cuts,
+        *stream,
+        uint32(source.label_stream.number),
+        labels=np.empty(source.n + 3 & ~3, uint32),
+        words=np.empty(room, uint32),
+        values=np.empty(room, np.float64 if exact else float32),
+    )
 
 
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
@@ -67,17 +99,18 @@ def weights(backend: Backend, source: Source, replicates: Array) -> Array:
 def _fill_pairs(
     source: HostSource, replicates: NDArray[uint64], pairs: NDArray[Any], rows: NDArray[uint64]
 ) -> None:
+    source, pairs, rows = borrowed((source, pairs, rows))
     for r in range(len(replicates)):
-        _fill(source, replicates[r], pairs[r], rows)
+        fill(source, replicates[r], pairs[r], rows)
 
 
 @kernel
-def fill_matrix(source: HostSource, replicate: uint64, matrix: NDArray[Any]) -> None:
-    """Write a replicate's weights below the diagonal, and nothing else."""
+def flat_rows(matrix: NDArray[Any]) -> tuple[NDArray[Any], NDArray[uint64]]:
+    """The arguments with which `fill` writes below a matrix's diagonal."""
     rows = np.empty(len(matrix), uint64)
     for i in range(len(matrix)):
         rows[i] = i * matrix.shape[1]
-    _fill(source, replicate, matrix.reshape(-1), rows)
+    return matrix.reshape(-1), rows
 
 
 @inlined
@@ -87,8 +120,7 @@ def _first_word(i: int) -> int:
 
 @kernel
 def _draw(source: Draws, replicate: uint64, out: NDArray[Any], rows: NDArray[uint64]) -> None:
-    n = len(rows)
-    labels = np.empty(n + 3 & ~3, uint32)
+    n, labels, words, values = len(rows), source.labels, source.words, source.values
     fill_words(labels, source.seed, source.label_stream, replicate, 0)
     for i in range(n):
         position = labels[i] >> 1
@@ -96,8 +128,6 @@ def _draw(source: Draws, replicate: uint64, out: NDArray[Any], rows: NDArray[uin
         for cut in source.cuts:
             labels[i] += position >= cut
 
-    room = _WORDS_AT_ONCE + n + 4
-    words, values = np.empty(room, uint32), np.empty(room, out.dtype)
     top = 1
     while top < n:
         start, bottom = _first_word(top), top + 1
@@ -118,17 +148,22 @@ def _draw(source: Draws, replicate: uint64, out: NDArray[Any], rows: NDArray[uin
 
 
 @kernel
-def _dyadic(lookup: lookups.Dyadic, words: NDArray[uint32], values: NDArray[Any]) -> None:
-    cubics, pieces = lookup.cubics.ravel(), uint32(lookup.cubics.shape[3])
-    shift = uint32(23 - np.log2(pieces))
+def _dyadic(lookup: Cubics, words: NDArray[uint32], values: NDArray[Any]) -> None:
+    cubics, shift, copied, c = lookup
     for at in range(len(words)):
         word = words[at]
         f = np.float64(int32(word | 1))  # exact, so that no rounding crosses into the next piece
         bits = uint32(f.view(uint64) >> uint64(29))  # the low 9 bits of the exponent, then 23 more
         quarter = uint32((word & 1) << 1 | word >> 31)
-        piece = uint32(uint32(quarter << 28 | bits & 0x0FFFFFFF) >> shift)
-        c, t = uint32(4 * piece), float32(f)
-        values[at] = cubics[c] + t * (cubics[c + 1] + t * (cubics[c + 2] + t * cubics[c + 3]))
+        words[at], values[at] = uint32(quarter << 28 | bits & 0x0FFFFFFF) >> shift, f
+    for first in range(uint64(0), uint64(len(words)), uint64(_CUBICS)):
+        count = min(uint64(_CUBICS), uint64(len(words)) - first)
+        for k in range(count):
+            copied[k] = cubics[words[first + k]]
+        for k in range(int(count)):
+            t = values[first + uint64(k)]
+            found = c[4 * k] + t * (c[4 * k + 1] + t * (c[4 * k + 2] + t * c[4 * k + 3]))
+            values[first + uint64(k)] = found
 
 
 @kernel
@@ -157,11 +192,9 @@ def _searched(lookup: lookups.Searched, words: NDArray[uint32], values: NDArray[
 
 @kernel
 def _shuffle(source: Shuffles, replicate: uint64, out: NDArray[Any], rows: NDArray[uint64]) -> None:
-    width, height = source.width, source.height
-    keys = np.empty(2 * source.rounds + 3 & ~3, uint32)
+    width, height, keys, x, y = source.width, source.height, source.keys, source.x, source.y
     fill_words(keys, source.seed, source.stream, replicate, 0)
     folds = max(1, _WORDS_AT_ONCE // width)
-    x, y = np.empty(folds * width, uint32), np.empty(folds * width, uint32)
     for top in range(0, height, folds):
         bottom = min(top + folds, height)
         for row in range(top, bottom):
@@ -192,6 +225,7 @@ def _shift(moved: NDArray[uint32], lines: NDArray[uint32], key: uint32, size: ui
         moved[at] = min(to, uint32(to - size))
 
 
-_look_up = by_type({lookups.Dyadic: _dyadic, lookups.Binary: _binary, lookups.Searched: _searched})
-_fill = by_type({Draws: _draw, Shuffles: _shuffle})
+_look_up = by_type({Cubics: _dyadic, lookups.Binary: _binary, lookups.Searched: _searched})
+"""``(lookup, words, values)``: write each word's value. The words may be overwritten."""
+fill = by_type({Draws: _draw, Shuffles: _shuffle})
 """``(source, replicate, out, rows)``: write the weight of i > j to ``out[rows[i] + j]``."""

@@ -5,10 +5,10 @@ from numpy import float32, float64, uint64
 from numpy.typing import NDArray
 
 from gpunet_backends.backend import Array, Backend
-from gpunet_backends.cpu.jit import kernel
+from gpunet_backends.cpu.jit import borrowed, kernel
 from gpunet_backends.cpu.lanczos import Dense, Limits, lanczos, limits_for
 from gpunet_backends.cpu.products import padded_matrix
-from gpunet_backends.cpu.sources import HostSource, fill_matrix, on_host
+from gpunet_backends.cpu.sources import HostSource, fill, flat_rows, on_host
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
 
@@ -44,9 +44,11 @@ def _all_spectra(
     limits: Limits,
     found: NDArray[float64],
 ) -> None:
+    source, matrix, limits = borrowed((source, matrix, limits))
     n, magnitudes = len(matrix), matrix.view(np.uint32)
+    flat, rows = flat_rows(matrix)
     for r in range(len(replicates)):
-        fill_matrix(source, replicates[r], matrix)
+        fill(source, replicates[r], flat, rows)
         total, total2, peak = 0.0, 0.0, np.uint32(0)
         for i in range(uint64(n)):
             part = part2 = float32(0)

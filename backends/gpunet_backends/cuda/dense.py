@@ -39,7 +39,7 @@ def unfold(backend: Backend, pairs: Array) -> Array:
     return matrices
 
 
-def centre(backend: Backend, pairs: Array) -> tuple[Array, Array]:
+def centre(backend: Backend, pairs: Array, overwrite: bool = False) -> tuple[Array, Array]:
     xp, (count, size) = backend.xp, pairs.shape
     parts = min(-(-size // _PART_LENGTH), _MOST_PARTS)
     moments = xp.empty((count, parts, _MOMENTS))

@@ -47,11 +47,11 @@ def unfold(backend: Backend, pairs: Array) -> Array:
 
 
 @primitive
-def centre(backend: Backend, pairs: Array) -> tuple[Array, Array]:
+def centre(backend: Backend, pairs: Array, overwrite: bool = False) -> tuple[Array, Array]:
     """Finite vectors less their means, and their sums of squares: (batch, pairs), (batch,).
 
     Each is in units of the power of two at or below its largest magnitude, so that no square
-    overflows. A constant vector gives exact zeros.
+    overflows. A constant vector gives exact zeros. With `overwrite`, `pairs` may be spoilt.
     """
     xp = backend.xp
     size = xp.maximum(xp.max(xp.abs(pairs), axis=1, keepdims=True), 2.0**-1022)
