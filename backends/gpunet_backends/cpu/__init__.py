@@ -64,7 +64,7 @@ class NumpyBackend(Backend):
         return int(threads)
 
     def sharing(self) -> AbstractContextManager[object]:
-        limit: AbstractContextManager[object] = _blas_libraries().limit(limits=1)
+        limit: AbstractContextManager[object] = blas_libraries().limit(limits=1)
         return limit
 
 
@@ -76,7 +76,8 @@ def _usable_cores() -> int:
 
 
 @functools.cache
-def _blas_libraries() -> Any:
+def blas_libraries() -> Any:
+    """threadpoolctl's view of the BLAS of NumPy and of SciPy."""
     import scipy.linalg  # noqa: F401  (threadpoolctl sees only the libraries that are loaded)
     from threadpoolctl import ThreadpoolController
 

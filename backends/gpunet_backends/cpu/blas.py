@@ -3,6 +3,7 @@
 Numba's own ``np.dot`` copies whatever is not contiguous.
 """
 
+import functools
 from typing import Any
 
 import llvmlite.binding
@@ -10,6 +11,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
+
+from gpunet_backends.cpu import blas_libraries
 
 _PREFIXES = {types.float32: "s", types.float64: "d"}
 
@@ -52,3 +55,10 @@ def _routine(name: str) -> Any:
 
 PLAIN, TRANSPOSED = b"NT"
 gemm = _routine("gemm")
+
+
+@functools.cache
+def multiplies_in_place() -> bool:
+    """Whether products of up to 100³ skip BLAS's copying, as in OpenBLAS with AVX-512."""
+    kinds = {library.get("architecture") for library in blas_libraries().info()}
+    return bool(kinds & {"SkylakeX", "Cooperlake", "SapphireRapids"})

@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cpu.dense import as_rows, unfold_lower
 from gpunet_backends.cpu.jit import borrowed, kernel
-from gpunet_backends.cpu.products import mirror, padded_matrix, panels_for, paths
+from gpunet_backends.cpu.products import Tiling, mirror, padded_matrix, paths, tiling_for
 from gpunet_backends.cpu.sources import HostSource, fill, flat_rows, on_host
 from gpunet_backends.portable.cycles import SQUARE_SUMS, TRIANGLE_SUMS, FusedSums, RawSums
 from gpunet_backends.portable.dense import nodes_for
 from gpunet_backends.portable.sources import Source
 
-# Measured on sparse, binary and heavy-tailed weights. BLAS sums in blocks, so n does not enter.
+# Measured on sparse, binary and heavy-tailed weights. They do not grow with n, since BLAS
+# sums long rows in blocks.
 _ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
 
 (
@@ -27,7 +28,7 @@ _ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
 def short_cycles(backend: Backend, pairs: Array, squares: bool) -> Array:
     n, sums = nodes_for(pairs.shape[1]), np.empty((3, len(pairs)))
     matrix = padded_matrix(n, float64)
-    _all_cycles(as_rows(pairs), squares, matrix, panels_for(matrix), sums)
+    _all_cycles(as_rows(pairs), squares, matrix, tiling_for(matrix), sums)
     return sums
 
 
@@ -36,18 +37,18 @@ def _all_cycles(
     pairs: NDArray[float64],
     squares: bool,
     matrix: NDArray[float64],
-    room: NDArray[float64],
+    tiling: Tiling,
     sums: NDArray[float64],
 ) -> None:
-    pairs, matrix, room = borrowed((pairs, matrix, room))
-    n, panel, energies = len(matrix), room.shape[1], np.empty(len(matrix))
+    pairs, matrix, tiling = borrowed((pairs, matrix, tiling))
+    n, panel, energies = len(matrix), tiling.rows, np.empty(len(matrix))
     for r in range(len(pairs)):
         unfold_lower(pairs[r], matrix)
         if squares:
             mirror(matrix)
         triangles = path_pairs = retraced = 0.0
         for top in range(0, n, panel):
-            found = paths(matrix, top, squares, room)
+            found = paths(matrix, top, squares, tiling)
             for row in range(len(found)):
                 i, energy = uint64(top + row), 0.0
                 for j in range(i):
@@ -67,7 +68,7 @@ def _all_cycles(
 def fused_sums(backend: Backend, source: Source, replicates: Array, squares: bool) -> FusedSums:
     sums = np.zeros((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(replicates)))
     matrix = padded_matrix(source.n, float32)
-    _all_sums(on_host(source), replicates, matrix, panels_for(matrix), sums)
+    _all_sums(on_host(source), replicates, matrix, tiling_for(matrix), sums)
     return FusedSums(sums, _ROUNDOFF, _ABSORPTION)
 
 
@@ -76,11 +77,11 @@ def _all_sums(
     source: HostSource,
     replicates: NDArray[uint64],
     matrix: NDArray[float32],
-    room: NDArray[float32],
+    tiling: Tiling,
     sums: NDArray[float64],
 ) -> None:
-    source, matrix, room, sums = borrowed((source, matrix, room, sums))
-    n, panel, squares = len(matrix), room.shape[1], len(sums) == SQUARE_SUMS
+    source, matrix, tiling, sums = borrowed((source, matrix, tiling, sums))
+    n, panel, squares = len(matrix), tiling.rows, len(sums) == SQUARE_SUMS
     strengths = np.empty(matrix.shape[1], float32)
     flat, rows = flat_rows(matrix)
     for r in range(len(replicates)):
@@ -89,7 +90,7 @@ def _all_sums(
         if squares:
             mirror(matrix)
         for top in range(0, n, panel):
-            found = paths(matrix, top, squares, room)
+            found = paths(matrix, top, squares, tiling)
             if squares:
                 _add_square_terms(matrix, found, top, strengths, sums[:, r])
             else:

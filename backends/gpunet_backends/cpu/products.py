@@ -3,7 +3,7 @@
 They go a panel of rows at a time, and only as far as the diagonal.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import uint64
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from gpunet_backends.cpu import blas
 from gpunet_backends.cpu.jit import kernel
 
+_MOST_NODES_IN_PLACE = 1024  # so that a tile's product counts as small
+
 
 def padded_matrix(n: int, dtype: type) -> NDArray[Any]:
     """Zeros, in n rows that are whole vectors long, and that do not collide in the cache."""
@@ -19,10 +21,24 @@ def padded_matrix(n: int, dtype: type) -> NDArray[Any]:
     return np.zeros((n, width + 16 * (width % 256 == 0)), dtype)
 
 
-def panels_for(matrix: NDArray[Any]) -> NDArray[Any]:
-    """Room for two panels. Narrow ones waste less beyond the diagonal, and wide ones suit BLAS."""
+class Tiling(NamedTuple):
+    """The rows of a panel, the most columns of one product, and room for `paths`."""
+
+    rows: int
+    columns: int
+    found: NDArray[Any]
+    earlier: NDArray[Any]
+
+
+def tiling_for(matrix: NDArray[Any]) -> Tiling:
+    """Narrow panels waste less beyond the diagonal, and wide ones repay BLAS's copying."""
     n, width = matrix.shape
-    return np.empty((2, min(max(32, n // 128 * 16), 256), width), matrix.dtype)
+    if n <= _MOST_NODES_IN_PLACE and blas.multiplies_in_place():
+        rows, columns = 24, 32 if n > 200 else width
+    else:
+        rows, columns = min(max(32, n // 128 * 16), 256), width
+    found, earlier = np.empty((2, rows, width), matrix.dtype)
+    return Tiling(rows, columns, found.ravel(), earlier)
 
 
 @kernel
@@ -37,29 +53,30 @@ def mirror(matrix: NDArray[Any]) -> None:
 
 
 @kernel
-def paths(matrix: NDArray[Any], top: int, squares: bool, room: NDArray[Any]) -> NDArray[Any]:
+def paths(matrix: NDArray[Any], top: int, squares: bool, tiling: Tiling) -> NDArray[Any]:
     """For each row i of the panel from `top`, the sums over paths to each j < i through one node.
 
     For `squares` the matrix is symmetric, and the node comes before i. Otherwise the matrix is
     its lower triangle alone, and the node comes after i.
     """
-    n, width = matrix.shape
-    rows = min(room.shape[1], n - top)
-    columns = min(top + rows + 15 & ~15, width)
-    found: NDArray[Any] = room[0].reshape(-1)[: rows * columns].reshape(rows, columns)
-    if squares:
-        bottom, earlier = top + rows, room[1]
-        for row in range(rows):
-            i = uint64(top + row)
-            for k in range(uint64(bottom)):
-                earlier[row, k] = matrix[i, k] if k < i else 0
-        blas.gemm(
-            blas.PLAIN, blas.PLAIN, columns, rows, bottom,
-            1.0, matrix, width, earlier, width, 0.0, found, columns,
-        )  # fmt: skip
-    else:
-        blas.gemm(
-            blas.PLAIN, blas.TRANSPOSED, columns, rows, n - top,
-            1.0, matrix[top:], width, matrix[top:, top:], width, 0.0, found, columns,
-        )  # fmt: skip
+    (n, width), earlier = matrix.shape, tiling.earlier
+    rows = min(tiling.rows, n - top)
+    bottom, columns = top + rows, min(top + rows + 15 & ~15, width)
+    found = tiling.found[: rows * columns].reshape(rows, columns)
+    for row in range(rows if squares else 0):
+        i = uint64(top + row)
+        for k in range(uint64(bottom)):
+            earlier[row, k] = matrix[i, k] if k < i else 0
+    for left in range(0, columns, tiling.columns):
+        some = min(tiling.columns, columns - left)
+        if squares:
+            blas.gemm(
+                blas.PLAIN, blas.PLAIN, some, rows, bottom, 1.0, matrix[:, left:], width,
+                earlier, width, 0.0, found[:, left:], columns,
+            )  # fmt: skip
+        else:
+            blas.gemm(
+                blas.PLAIN, blas.TRANSPOSED, some, rows, n - top, 1.0, matrix[top:, left:], width,
+                matrix[top:, top:], width, 0.0, found[:, left:], columns,
+            )  # fmt: skip
     return found
