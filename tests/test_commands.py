@@ -111,13 +111,14 @@ def test_options_as_people_write_them(run):
     [
         ("", 0, "simulate the power"),
         ("--version", 0, gn.__version__),
+        (__file__, 2, "as in gpunet test FILE"),
         ("power -n 9 --rng 1", 2, "--rng 1 (see gpunet power --help)"),
         ("power -n 9 --replicates 10,000", 2, "such as 10000 or 1e4"),
     ],
 )
 def test_what_the_parser_answers_by_itself(words, status, message, capsys):
     with pytest.raises(SystemExit, match=str(status)):
-        main(words.split())
+        main([words] if words == __file__ else words.split())
     printed = capsys.readouterr()
     assert message in (printed.err if status else printed.out)
     assert len(printed.err.splitlines()) == bool(status)

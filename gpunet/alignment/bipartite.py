@@ -18,7 +18,7 @@ from gpunet.readers.records import Edges, Matrix, numbered
 from gpunet.sparse.edges import is_sparse
 from gpunet_backends import backend_of
 
-_RECTANGLES = "a rectangular matrix must be a .npy file, or a table read with --layout matrix"
+_RECTANGLES = "for a matrix in a text file, add --layout matrix"
 _HINT = "list each edge from one side to the other, or give a matrix of one side by the other"
 
 
@@ -52,7 +52,7 @@ def read_two_sides(source: Any, **options: Any) -> TwoSides:
         return source
     if isinstance(source, Network):
         raise ValueError("a Network has one set of nodes: give the bipartite file or array itself")
-    reading = Reading(**options, directed=True)
+    reading = Reading(**options, directed=True, rectangular=True)
     if reading.nodes is not None:
         raise ValueError("a list of nodes does not say which side each is on: leave out --nodes")
     if is_array(source):
@@ -74,7 +74,7 @@ def _from_file(path: Path, reading: Reading) -> TwoSides:
             array = np.load(file, allow_pickle=False)
         return _from_array(array)
     if reading.layout != "matrix":
-        return _from_record(read_file(path, reading), reading, of_matrix=".mtx" in path.suffixes)
+        return _from_record(read_file(path, reading), reading)
 
     from gpunet.readers.cells import is_number, texts
     from gpunet.readers.delimited import read_delimited
@@ -111,16 +111,13 @@ def _from_array(array: Any, *labels: Any) -> TwoSides:
     return TwoSides(weights, sides or tuple(map(numbered, weights.shape)), bool(labels))
 
 
-def _from_record(record: Edges | Matrix, reading: Reading, *, of_matrix: bool = False) -> TwoSides:
+def _from_record(record: Edges | Matrix, reading: Reading) -> TwoSides:
     if isinstance(record, Matrix):
         return _from_array(record.values, *([record.nodes] * 2 if record.nodes else []))
     rows, sources = np.unique(record.sources, return_inverse=True)
     columns, targets = np.unique(record.targets, return_inverse=True)
     if record.directed is False and np.intersect1d(rows, columns).size:
         raise ValueError(f"the sides of an undirected network cannot be told apart: {_HINT}")
-    if of_matrix and record.directed is not False:  # empty rows and columns are nodes too
-        rows = columns = np.arange(len(record.nodes))
-        sources, targets = record.sources.astype(np.intp), record.targets.astype(np.intp)
     sides = tuple([record.nodes[i] for i in side.tolist()] for side in (rows, columns))
     # As one directed network, its repeated and missing weights get the readers' usual rules.
     names = [*sides[0], *sides[1]]

@@ -11,6 +11,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from gpunet import __version__
@@ -39,7 +40,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     argv = sys.argv[1:] if argv is None else argv
     argv = argv or ["--help"]
-    args = _parser(argv[0]).parse_args(argv)
+    parser = _parser(argv[0])
+    if argv[0] not in COMMANDS and Path(argv[0]).is_file():
+        parser.error(f"{argv[0]} is a file: put a command before it, as in gpunet test FILE")
+    args = parser.parse_args(argv)
     try:
         report: Report = args.run(args)
     except KeyboardInterrupt as error:

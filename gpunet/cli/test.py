@@ -8,6 +8,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from gpunet.arguments import check_probability
 from gpunet.cli import Report
 from gpunet.cli.reading import add_reading_arguments, read
 from gpunet.cli.shared import add_run_arguments
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Report:
     args.files = [path for pattern in args.files for path in _expanded(pattern)]
+    check_probability("--alpha", args.alpha)
     _check_outputs(args)
     args.seed = as_seed(args.seed)
     if len(args.files) > 1:

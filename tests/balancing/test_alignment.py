@@ -148,13 +148,24 @@ def test_bipartite_files(tmp_path, capsys, write, options):
     assert (found["pairs"], found["plain"]) == (g.size, balancing.strength(g.ravel(), h.ravel()))
 
 
-def test_a_bipartite_matrix_market_file_keeps_its_empty_rows(tmp_path):
-    g, h = np.random.default_rng(0).random((2, 20, 20)) < 0.06
-    paths = [tmp_path / name for name in ("g.mtx", "h.mtx")]
+@pytest.mark.parametrize("columns", [20, 31])
+@pytest.mark.parametrize(
+    ("suffix", "save"),
+    [
+        (".mtx", io.mmwrite),
+        (".txt", io.mmwrite),
+        (".npz", sparse.save_npz),
+        (".mat", lambda file, matrix: io.savemat(file, {"a": matrix})),
+    ],
+)
+def test_a_stored_bipartite_matrix_keeps_its_empty_rows(tmp_path, suffix, save, columns):
+    g, h = np.random.default_rng(0).random((2, 20, columns)) < 0.06
+    paths = [tmp_path / f"{name}{suffix}" for name in "gh"]
     for path, matrix in zip(paths, (g, h), strict=True):
-        io.mmwrite(path, sparse.coo_array(matrix.astype(float)))
+        with path.open("wb") as file:
+            save(file, sparse.coo_array(matrix.astype(float)))
     found = alignment_strength(*paths, bipartite=True, n_resamples=1)
-    assert (found.pairs, found.plain) == (400, balancing.strength(g.ravel(), h.ravel()))
+    assert (found.pairs, found.plain) == (g.size, balancing.strength(g.ravel(), h.ravel()))
 
 
 @every_kind

@@ -50,7 +50,8 @@ def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
         directed = True
     weights, weight = (np.ones(len(rows)), None) if values is None else (values, "matrix entries")
     edges = Edges(numbered(max(n, width)), rows, columns, weights, weight, directed, named=False)
-    return edges if n == width else _rectangle(edges, (n, width), reading)
+    is_rectangle = reading.rectangular and "symmetric" not in banner
+    return _rectangle(edges, (n, width), reading) if is_rectangle else edges
 
 
 def _rectangle(edges: Edges, shape: tuple[int, int], reading: Reading) -> Matrix:
