@@ -13,6 +13,8 @@ from gpunet_backends.memory import batch_size, require_memory
 
 # Long enough to hide the cost of starting a batch, short enough for Ctrl-C to feel immediate.
 _SECONDS_PER_BATCH = 0.03
+# Each batch takes fresh memory for its matrices. So it stretches to hold a few large networks.
+_FEW, _MOST_STRETCH = 32, 10
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,8 @@ class Plan:
             if self.careful and (doubtful := np.isnan(values[part])).any():
                 marked.append(part.start + np.flatnonzero(doubtful.any(axis=1)))
 
-        by_time = int(_SECONDS_PER_BATCH * backend.speed / self.seconds)
+        usual = _SECONDS_PER_BATCH * backend.speed / self.seconds
+        by_time = int(max(usual, min(_FEW, _MOST_STRETCH * usual)))
         batch = min(by_time, batch_size(backend, len(values), self.bytes))
         run_in_batches(
             backend, fill, len(values), batch, unit="replicates", worth_sharing=by_time // 16

@@ -16,6 +16,7 @@ from gpunet.aliases import Floats
 
 _LEFT = -32  # the distribution function underflows near −26
 _RIGHT = 16  # past it, the series of the upper tail is exact to 1e-12
+_LOG_H_RANGE = -40, 7  # of the inverse's table: from s near 15, to beyond any float's −log
 _MARGIN = 8  # over which the error of setting q to 0 at the grid's end dies out
 _STEP = 1 / 256
 _FAR = 1e200  # stands for infinity, and s^(3/2) does not overflow there
@@ -71,10 +72,7 @@ tracy_widom = TracyWidom()
 def _log_h(x: ArrayLike) -> tuple[Floats, Floats]:
     """log H and its slope."""
     s = np.ravel(np.asarray(x, np.float64))
-    place = (np.clip(s, _LEFT, _RIGHT) - _LEFT) / _STEP
-    piece = np.fmax(place, 0).astype(np.intp)  # a NaN takes the first piece, and stays in t
-    t = place - piece
-    c0, c1, c2, c3 = (row[piece] for row in _cubics())
+    t, (c0, c1, c2, c3) = _pieces(_cubics(), np.clip(s, _LEFT, _RIGHT) - _LEFT)
     value, slope = c0 + t * (c1 + t * (c2 + t * c3)), (c1 + t * (2 * c2 + 3 * t * c3)) / _STEP
     if (far := s > _RIGHT).any():
         value[far], slope[far] = _upper_tail(np.minimum(s[far], _FAR))
@@ -93,27 +91,54 @@ def _upper_tail(s: Floats) -> tuple[Floats, Floats]:
 
 
 def _inverse(log_h: Floats) -> Any:
-    """The s at which log H takes these values, by Newton's method."""
-    finite, table = np.isfinite(log_h), _cubics()[0]
-    target = np.where(finite, log_h, 0.0)
-    s = np.interp(-target, -table, _LEFT + _STEP * np.arange(len(table)))
-    for _ in range(7 if (target < table[-1]).any() else 1):
+    """The s at which log H takes these values."""
+    target = np.ravel(log_h)
+    t, (c0, c1, c2, c3) = _pieces(
+        _inverse_cubics(), np.clip(target, *_LOG_H_RANGE) - _LOG_H_RANGE[0]
+    )
+    s = c0 + t * (c1 + t * (c2 + t * c3))
+    if (far := (target < _LOG_H_RANGE[0]) & (target > -np.inf)).any():
+        s[far] = _by_newton(target[far], s[far])
+    return np.where(np.isinf(target), -target, s).reshape(np.shape(log_h))[()]
+
+
+def _by_newton(log_h: Floats, s: Floats) -> Floats:
+    for _ in range(7):
         value, slope = _log_h(s)
-        s = s - (value - target) / slope
-    return np.where(finite, s, -log_h)[()]
+        s = s - (value - log_h) / slope
+    return s
+
+
+def _pieces(cubics: Floats, distance: Floats) -> tuple[Floats, list[Floats]]:
+    """For points this far along a grid, the share of its step that each is at, and the cubic."""
+    place = distance / _STEP
+    piece = np.fmax(place, 0).astype(np.intp)  # a NaN takes the first piece, and stays in t
+    return place - piece, [row[piece] for row in cubics]
+
+
+def _hermite(value: Floats, slope: Floats) -> Floats:
+    """The coefficients of the cubic on each step of a grid: (4, steps)."""
+    rise, first, last = np.diff(value), _STEP * slope[:-1], _STEP * slope[1:]
+    return np.stack([value[:-1], first, 3 * rise - 2 * first - last, first + last - 2 * rise])
+
+
+@functools.cache
+def _inverse_cubics() -> Floats:
+    """The cubics of s, on a grid of log H."""
+    log_h, table = np.arange(_LOG_H_RANGE[0], _LOG_H_RANGE[1] + 2 * _STEP, _STEP), _cubics()[0]
+    s = _by_newton(log_h, np.interp(-log_h, -table, _LEFT + _STEP * np.arange(len(table))))
+    return _hermite(s, 1 / _log_h(s)[1])
 
 
 @functools.cache
 def _cubics() -> Floats:
-    """The coefficients of Hermite's cubic for log H, on each step of the grid: (4, steps)."""
+    """The cubics of log H, on a grid of s."""
     s = np.arange(_LEFT, _RIGHT + _MARGIN, _STEP)
     q = _hastings_mcleod(s)
     rate = (q + _integral_above(q * q)) / 2
     kept = slice(round((_RIGHT - _LEFT) / _STEP) + 2)
     h = _integral_above(rate)[kept]
-    value, slope = np.log(h), -_STEP * rate[kept] / h
-    rise, first, last = np.diff(value), slope[:-1], slope[1:]
-    return np.stack([value[:-1], first, 3 * rise - 2 * first - last, first + last - 2 * rise])
+    return _hermite(np.log(h), -rate[kept] / h)
 
 
 def _hastings_mcleod(s: Floats) -> Floats:
