@@ -8,8 +8,6 @@ names the option to choose between them. An input passes through these folders i
 - `tables` decides whether cells are an edge list or a matrix, and which are nodes and weights.
 - `assemble` takes the `records.Edges` or `records.Matrix` that any of these found, and applies the
   rules on repeats, gaps and directions that all formats share.
-
-`compiled` holds the kernels that some steps use on large inputs.
 """
 
 import os

@@ -38,11 +38,7 @@ _LABEL = re.compile(rf"(unnamed\d+)?|(edge)?id|index|key|label|type|({_NODE_WORD
 
 def plain(name: str) -> str:
     """A heading in lower case, with only its letters and digits."""
-    return (
-        name.casefold()
-        if name.isalnum() and name.isascii()
-        else re.sub(r"[\W_]", "", name.casefold())
-    )
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def is_time(name: str) -> bool:

@@ -13,7 +13,7 @@ from gpunet.readers.delimited.delimiters import find_delimiter
 from gpunet.readers.delimited.splitting import split
 from gpunet.readers.headings import plain
 from gpunet.readers.reading import Reading
-from gpunet.readers.text import decoded, opened
+from gpunet.readers.text import decoded, lines_of, opened
 
 _HEADINGS = ["id", "nodeid", "node", "nodes", "vertex", "name", "names", "label", "labels"]
 
@@ -25,7 +25,7 @@ def read_node_list(source: str | os.PathLike[str] | Iterable[object]) -> list[st
     try:
         with opened(Path(source).expanduser()) as file:
             text, _ = without_comments(decoded(file), Reading())
-        delimiter = find_delimiter(list(islice(text.lines(), HEAD_ROWS)))
+        delimiter = find_delimiter(list(islice(lines_of(text), HEAD_ROWS)))
         # A space is part of a name here.
         columns = [texts(column) for column in split(text, delimiter.replace(" ", "\t"))]
     except ValueError as error:

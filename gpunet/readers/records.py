@@ -40,10 +40,7 @@ class Edges:
         """Declare which rows are arcs. Among arcs, an undirected edge is one arc each way."""
         if not arcs.any():
             return replace(self, directed=False)
-        return self.both_ways(~arcs & (self.sources != self.targets))
-
-    def both_ways(self, rows: NDArray[np.bool_] | slice) -> Self:
-        """The rows as arcs, followed by the reverse of the given ones."""
+        rows = ~arcs & (self.sources != self.targets)
         return replace(
             self,
             sources=np.concatenate([self.sources, self.targets[rows]]),
@@ -51,6 +48,17 @@ class Edges:
             weights=np.concatenate([self.weights, self.weights[rows]]),
             directed=True,
         )
+
+    def ends(self, ordered: bool) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Each row's two nodes. Unless pairs are `ordered`, the lesser comes first."""
+        a, b = np.asarray(self.sources, np.int32), np.asarray(self.targets, np.int32)
+        return (a, b) if ordered else (np.minimum(a, b), np.maximum(a, b))
+
+    def matrix(self, shape: tuple[int, int], ordered: bool) -> Any:
+        """The CSR array with the sum of the weights at each pair of `ends`, even if that is 0."""
+        from scipy.sparse import csr_array
+
+        return csr_array((self.weights, self.ends(ordered)), shape)
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,7 @@ def distinct(names: list[str]) -> list[str]:
 
 def count_entries(values: Any) -> int:
     """How many entries of a matrix are not 0. A sparse one must store no zeros."""
-    return int(np.count_nonzero(values != 0) if isinstance(values, np.ndarray) else values.nnz)
+    return int(np.count_nonzero(values) if isinstance(values, np.ndarray) else values.nnz)
 
 
 def pair(nodes: Sequence[str], source: Any, target: Any) -> str:

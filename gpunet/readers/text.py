@@ -2,87 +2,13 @@
 
 import gzip
 import io
-import mmap
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import islice, pairwise
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Self, TypeAlias, TypeVar
+from typing import IO
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gpunet.readers.compiled import is_large
 from gpunet.readers.reading import parsing
 from gpunet.readers.sizes import LIMITS, check_size
-from gpunet.readers.threads import in_threads
-
-R = TypeVar("R")
-Bytes: TypeAlias = NDArray[np.uint8]
-
-_LINE = re.compile(rb"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
-_BLOCK = 1 << 20
-_ROW = 20  # Bytes in a usual row of an edge list.
-
-
-@dataclass(frozen=True)
-class Text:
-    """UTF-8 text from byte `start` of `data`, with its own line endings.
-
-    Copying or decoding a large file takes about as long as parsing it. So the readers look at its
-    first lines, hand Arrow its bytes, and take the whole as a `str` only to rewrite it. In every
-    `str` that it gives, each line ends with a plain newline.
-    """
-
-    data: bytes | mmap.mmap
-    start: int = 0
-
-    @classmethod
-    def of(cls, string: str) -> Self:
-        """The text of a string."""
-        return cls(string.encode())
-
-    def __str__(self) -> str:
-        return _string(self.chars)
-
-    def __contains__(self, part: str) -> bool:
-        """Quick for one character, and far slower for more."""
-        return self.data.find(part.encode(), self.start) >= 0
-
-    @property
-    def chars(self) -> Bytes:
-        """The bytes, not copied."""
-        return np.frombuffer(self.data, np.uint8)[self.start :]
-
-    @property
-    def is_large(self) -> bool:
-        """Whether the text repays threads and kernels."""
-        return is_large(len(self.chars) // _ROW)
-
-    @cached_property
-    def head(self) -> str:
-        """The first megabyte."""
-        return _string(self.chars[:_BLOCK])
-
-    def lines(self) -> Iterator[str]:
-        """The lines, one at a time."""
-        lines = _LINE.finditer(self.data, self.start)
-        return (line[0].rstrip(b"\r\n").decode() + "\n" for line in lines)
-
-    def below(self, count: int) -> Self:
-        """The text without its first `count` lines."""
-        lines = islice(_LINE.finditer(self.data, self.start), count)
-        return replace(self, start=max((line.end() for line in lines), default=self.start))
-
-    def by_blocks(self, work: Callable[[Bytes], R]) -> list[R]:
-        """The result of `work` on each block of whole lines. A block fits in a core's cache."""
-        cuts = [self.start]
-        while cuts[-1] < len(self.data):
-            cuts.append(self.data.find(b"\n", cuts[-1] + _BLOCK) + 1 or len(self.data))
-        blocks = [self.chars[a - self.start : b - self.start] for a, b in pairwise(cuts)]
-        return in_threads(work, blocks, len(self.chars) // _ROW)
 
 
 def opened(path: Path) -> IO[bytes]:
@@ -98,35 +24,29 @@ def opened(path: Path) -> IO[bytes]:
         return _in_memory(gzip.open(file), "gzip")
 
 
-def decoded(file: IO[bytes]) -> Text:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252."""
-    size = file.seek(0, io.SEEK_END)
-    check_size(size, "bytes of text")
-    file.seek(0)
-    if size > _BLOCK and not isinstance(file, io.BytesIO):
-        text = Text(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
-    else:
-        text = Text(file.read())
-    if re.fullmatch(rb"[\xef\xbb\xbf\xfe\xff \t\r\n]*+", text.data):
-        raise ValueError("the file is empty")
-    if text.chars.max() > 127:  # ASCII is UTF-8 as it stands.
-        from bs4.dammit import UnicodeDammit
+def decoded(file: IO[bytes]) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with every line ended by a newline."""
+    from bs4.dammit import UnicodeDammit
 
-        encodings = ["utf-8", "windows-1252", "latin-1"]
-        text = Text.of(UnicodeDammit(text.data[:], user_encodings=encodings).unicode_markup or "")
-    if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text.head[:10_000]):
+    check_size(file.seek(0, io.SEEK_END), "bytes of text")
+    file.seek(0)
+    data = file.read()
+    if not data.lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n"):
+        raise ValueError("the file is empty")
+    encodings = ["utf-8", "windows-1252", "latin-1"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:10_000]):
         raise ValueError(
             "this is a binary file in no format that gpunet reads, or text with NULs in it: "
             "save the network as CSV in UTF-8, GraphML, .xlsx or .npy"
         )
-    return text
+    text = io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+    return text if text.endswith("\n") else text + "\n"
 
 
-def _string(chars: Bytes) -> str:
-    string = str(chars.data, errors="ignore")  # The head may end inside a character.
-    if "\r" in string:
-        string = string.replace("\r\n", "\n").replace("\r", "\n")
-    return string if string.endswith("\n") else string + "\n"
+def lines_of(text: str) -> Iterator[str]:
+    """The lines of decoded text, one at a time, since most callers want only the first few."""
+    return (line[0] for line in re.finditer(r".*\n", text))
 
 
 def _in_memory(stream: gzip.GzipFile | IO[bytes], kind: str) -> IO[bytes]:

@@ -3,15 +3,10 @@
 import pytest
 
 import gpunet as gn
-from gpunet.readers import compiled
 
 
-@pytest.fixture(params=["small", "large"])
-def read(tmp_path, request, monkeypatch):
-    """Each test runs twice: the second time, its file goes through the kernels for large ones."""
-    if request.param == "large":
-        monkeypatch.setattr(compiled, "LARGE_ROWS", 0)
-
+@pytest.fixture
+def read(tmp_path):
     def read(contents, name="network.csv", **options):
         path = tmp_path / name
         path.write_bytes(contents.encode() if isinstance(contents, str) else contents)

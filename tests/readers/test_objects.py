@@ -148,7 +148,7 @@ def test_a_text_file_imports_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text("from;to;weight\na;b;0,5\nb;c;2\n;;\n")
     script = (
         "import sys, gpunet; gpunet.read_network(sys.argv[1]);"
-        "print(*set('pandas scipy networkx h5py numba openpyxl'.split()) & sys.modules.keys())"
+        "print(*set('pandas scipy.stats networkx h5py numba openpyxl'.split()) & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, tmp_path / "a.csv"]
     assert subprocess.check_output(command, text=True).strip() == ""

@@ -1,43 +1,34 @@
 """Leave one row for each pair of an edge list, where that is no guess or the user says how."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gpunet.aliases import Floats, Integers
 from gpunet.network import counted
 from gpunet.readers.assemble.symmetry import equal_but_for_rounding
 from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import Edges, pair
 
-BOTH_WAYS = "each pair is listed in both directions, and counts once"
-
 
 def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
     """Merge the rows of each pair. If pairs are `ordered`, (a, b) and (b, a) are two pairs."""
-    first, second = edges.sources, edges.targets
-    if not ordered:
-        first, second = np.minimum(first, second), np.maximum(first, second)
+    first, second = edges.ends(ordered)
     keys = first.astype(np.int64) * len(edges.nodes) + second
-    order = _stable_order(keys)
-    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-    if len(starts) == len(keys):
+    # Each row's pair, and each pair's count of rows.
+    _, pairs, rows = np.unique(keys, return_inverse=True, return_counts=True)
+    if len(rows) == len(pairs):
         return edges
-    edges = edges.take(order)
-    weights = edges.weights
-    rows = np.diff(starts, append=len(weights))
-    forward = edges.sources < edges.targets
-    two_way = 2 * np.add.reduceat(forward, starts, dtype=np.int64) == rows
+    weights, forward = edges.weights, edges.sources < edges.targets
+    two_way = 2 * np.bincount(pairs, forward) == rows
 
     if two_way.all():
-        forth = np.add.reduceat(weights * forward, starts)
-        back = np.add.reduceat(weights * ~forward, starts)
+        forth, back = (_merge(weights * way, pairs, "sum") for way in (forward, ~forward))
         if equal_but_for_rounding(forth, back, weights).all():
-            reading.changes.append(BOTH_WAYS)
-            return without_duplicates(edges.take(forward), ordered, reading)
+            reading.changes.append("each pair is listed in both directions, and counts once")
+            edges = edges.take(forward)
+            return edges if rows.max() == 2 else without_duplicates(edges, ordered, reading)
 
-    least, most = np.minimum.reduceat(weights, starts), np.maximum.reduceat(weights, starts)
+    least, most = _merge(weights, pairs, "min"), _merge(weights, pairs, "max")
     agree = equal_but_for_rounding(least, most, weights)
     both_ways = two_way & (rows == 2) & (not edges.timed)
     # Rows with a time, or with no weight to tell them apart, may each be an event to count.
@@ -50,34 +41,31 @@ def without_duplicates(edges: Edges, ordered: bool, reading: Reading) -> Edges:
     if copies.any():
         listed = counted(int(copies.sum()), "pair")
         reading.changes.append(f"counted once {listed} listed again with the same weight")
-    merged = weights[starts]
+    edges = edges.take(_merge(np.arange(len(pairs)), pairs, "min"))  # The first row of each pair.
     if (repeats := np.flatnonzero((rows > 1) & ~copies)).size:
         listed = counted(repeats.size, "pair")
         if not reading.duplicates:
             at = repeats[0]
-            names = pair(edges.nodes, edges.sources[starts[at]], edges.targets[starts[at]])
+            names = pair(edges.nodes, edges.sources[at], edges.targets[at])
             example = f"as for {names} in {rows[at]} rows"
             if not agree[at]:
                 example += f" with weights from {least[at]:g} to {most[at]:g}"
             raise _unsettled(listed, example, bool(both_ways[repeats].all()))
         reading.changes.append(f"took the {reading.duplicates} of the rows of {listed}")
-        merged[repeats] = _merge(weights, starts, rows, reading.duplicates)[repeats]
-    return replace(edges.take(starts), weights=merged)
+        edges.weights[repeats] = _merge(weights, pairs, reading.duplicates)[repeats]
+    return edges
 
 
-def _stable_order(keys: Integers) -> Integers:
-    """`np.argsort`. Sorting keys with their places in their low bits is several times faster."""
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable")
-    return np.sort(keys << bits | np.arange(len(keys))) & ((1 << bits) - 1)
-
-
-def _merge(weights: Floats, starts: Any, rows: Any, rule: str) -> Any:
+def _merge(values: Any, pairs: Any, rule: str) -> Any:
+    """One value for each pair, from those of its rows."""
     if rule in ("first", "last"):
-        return weights[starts if rule == "first" else starts + rows - 1]
-    reduced = {"max": np.maximum, "min": np.minimum}.get(rule, np.add).reduceat(weights, starts)
-    return reduced / rows if rule == "mean" else reduced
+        return values[_merge(np.arange(len(pairs)), pairs, "min" if rule == "first" else "max")]
+    if rule in ("sum", "mean"):
+        return np.bincount(pairs, values) / (np.bincount(pairs) if rule == "mean" else 1)
+    merged = np.empty(pairs.max() + 1, values.dtype)
+    merged[pairs] = values
+    (np.minimum if rule == "min" else np.maximum).at(merged, pairs, values)
+    return merged
 
 
 def _unsettled(listed: str, example: str, looks_directed: bool) -> ValueError:

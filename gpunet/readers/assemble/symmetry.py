@@ -9,10 +9,7 @@ from numpy.typing import NDArray
 from gpunet.aliases import Floats
 from gpunet.network import counted
 from gpunet.readers.reading import Reading, option
-from gpunet.readers.records import pair
-from gpunet.readers.threads import in_threads
-
-_BAND = 64  # Rows that are compared with their columns at a time, within the cache.
+from gpunet.readers.records import count_entries, pair
 
 
 def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading: Reading) -> Any:
@@ -20,9 +17,9 @@ def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, reading:
     if reading.symmetrize and directed is not False:
         reading.changes.append(f"took the {reading.symmetrize} of each pair's two directions")
         return _combined(values, reading.symmetrize)
-    if is_symmetric(values):
+    unequal = count_entries(values != values.T) // 2
+    if not unequal:
         return values
-    unequal = (values != values.T).sum() // 2
     rows, columns = values.nonzero()
     if not directed and ((rows < columns).all() or (rows > columns).all()):
         reading.changes.append("mirrored the one triangle that was filled in")
@@ -50,21 +47,6 @@ def equal_but_for_rounding(a: Floats, b: Floats, weights: Floats) -> NDArray[np.
     # Counts are never rounded, however large they are.
     counts = (a == np.rint(a)) & (b == np.rint(b))
     return np.asarray(np.where(counts, a == b, close), bool)
-
-
-def is_symmetric(values: Any) -> bool:
-    """Whether a dense matrix, or a CSR one with sorted rows, is exactly its own transpose."""
-    if not isinstance(values, np.ndarray):
-        other = values.tocsc()  # Its arrays are those of the transpose.
-        return all(
-            np.array_equal(getattr(values, a), getattr(other, a))
-            for a in ("indptr", "indices", "data")
-        )
-
-    def mirrors(top: int) -> bool:
-        return np.array_equal(values[top : top + _BAND, top:].T, values[top:, top : top + _BAND])
-
-    return all(in_threads(mirrors, range(0, len(values), _BAND), values.size // 10))
 
 
 def _combined(values: Any, rule: str) -> Any:

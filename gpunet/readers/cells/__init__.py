@@ -6,7 +6,6 @@ would make it import pandas, which takes longer than reading most files.
 
 import re
 from collections.abc import Callable, Iterable
-from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpunet.readers.threads import in_parts
+from gpunet_backends import get_backend
 
 Cells: TypeAlias = Any  # A pyarrow.ChunkedArray of numbers or strings, without nulls.
 
 ABSENT = "\0"  # Pads a row that ends early. No text that we accept holds it.
 MISSING = r"(?i)^(na|n/a|nan|null|none|<na>|#n/a|\?|\.|-+|–|—)$"
+_PART = 1 << 18
 _MISSING = re.compile(MISSING)
 _NUMBER_IN_ANY_STYLE = re.compile(
     r"[-+−]?((\d+([.,'\xa0\u202f]\d{3})*(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?|inf)"
@@ -63,9 +63,7 @@ def matches(cells: Cells, pattern: str) -> NDArray[np.bool_]:
     """Which cells are strings that hold `pattern`."""
     if cells.type != pa.string():
         return np.zeros(len(cells), bool)
-    return to_numpy(cells, np.uint8, lambda part: pc.match_substring_regex(part, pattern)).view(
-        bool
-    )
+    return to_numpy(cells, np.uint8, lambda part: pc.match_substring_regex(part, pattern)) > 0
 
 
 def blank(cells: Cells) -> NDArray[np.bool_]:
@@ -77,51 +75,17 @@ def blank(cells: Cells) -> NDArray[np.bool_]:
 
 
 def to_numpy(
-    cells: Cells, dtype: Any, convert: Callable[[Any], Any] = lambda part: part
+    cells: Cells, dtype: Any, convert: Callable[[Cells], Cells] = lambda part: part
 ) -> NDArray[Any]:
-    """A copy of the cells as `dtype`. If given, `convert` is first applied to each part of them."""
+    """A copy of the cells as `dtype`, after `convert` if that is given.
+
+    Arrow's casts use one core each, so the cells are shared out in parts.
+    """
     values, kind = np.empty(len(cells), dtype), pa.from_numpy_dtype(dtype)
 
-    def fill(part: slice) -> None:
-        values[part] = np.from_dlpack(convert(one_array(cells[part])).cast(kind, safe=False))
+    def fill(start: int) -> None:
+        chunks = convert(cells[start : start + _PART]).cast(kind, safe=False).chunks
+        values[start : start + _PART] = np.from_dlpack(pa.concat_arrays(chunks))
 
-    in_parts(fill, len(cells))
+    get_backend("numpy").for_each(fill, range(0, len(cells), _PART), lambda _: None)
     return values
-
-
-def one_array(cells: Cells) -> Any:
-    """The cells as an Arrow array in one piece."""
-    return cells.chunk(0) if cells.num_chunks == 1 else pa.concat_arrays(cells.chunks)
-
-
-def buffers(strings: Any) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
-    """Where each of an Arrow array's strings starts and the last ends, and their bytes."""
-    _, offsets, data = strings.buffers()
-    starts = np.frombuffer(offsets, np.int32)[strings.offset :][: len(strings) + 1]
-    return starts - starts[0], np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]]
-
-
-def from_buffers(starts: NDArray[np.int32], chars: Any) -> Any:
-    """The Arrow array of strings with these `buffers`."""
-    return pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(chars))
-
-
-def from_strings(strings: Iterable[str]) -> Any:
-    """The Arrow array of these strings."""
-    encoded = list(map(str.encode, strings))
-    return from_buffers(np.array([0, *accumulate(map(len, encoded))], np.int32), b"".join(encoded))
-
-
-def from_integers(values: NDArray[np.int32]) -> Any:
-    """The Arrow array of these integers."""
-    return pa.Array.from_buffers(pa.int32(), len(values), [None, pa.py_buffer(values)])
-
-
-def has_any(cells: Cells, names: list[str]) -> bool:
-    """Whether any cell is spelt as one of `names`."""
-    wanted = from_strings(names)
-    parts = cells[:1000], cells[1000:]  # A name that recurs mostly does so soon.
-    return any(
-        to_numpy(part, np.uint8, lambda a: pc.is_in(a.cast(pa.string()), wanted)).any()
-        for part in parts
-    )

@@ -1,7 +1,6 @@
 """Cells read as numbers, with either decimal mark and with marks between thousands."""
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,16 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from gpunet.aliases import Floats
-from gpunet.readers.cells import (
-    ABSENT,
-    MISSING,
-    Cells,
-    buffers,
-    from_buffers,
-    is_number,
-    matches,
-    to_numpy,
-)
+from gpunet.readers.cells import ABSENT, MISSING, Cells, is_number, matches, to_numpy
 from gpunet.readers.reading import Reading, option
 
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
@@ -39,7 +29,7 @@ def numbers(cells: Cells, reading: Reading) -> tuple[Floats, NDArray[np.bool_]]:
         _check_points(cells)
     with suppress(pa.ArrowInvalid):
         if mark == "comma":
-            return to_numpy(cells, np.float64, _with_marks_swapped), wrong
+            return to_numpy(cells, np.float64, _with_points), wrong
         return to_numpy(cells, np.float64), wrong
 
     filled = pc.binary_length(pc.ascii_trim(cells, ABSENT)).cast(pa.bool_())
@@ -54,11 +44,9 @@ def fault_of(cell: str) -> str:
     return "is not a number" + " with the decimal mark of the others" * is_number(cell)
 
 
-def _with_marks_swapped(strings: Any) -> Any:
-    """Points for commas, and commas for points, so that only plain numbers are then valid."""
-    starts, chars = buffers(strings)
-    marks = (chars == ord(",")) | (chars == ord("."))
-    return from_buffers(starts, chars ^ marks * np.uint8(ord(",") ^ ord(".")))
+def _with_points(cells: Cells) -> Cells:
+    """Points for decimal commas. A cell that had a point is spoilt, and so left to `_parse`."""
+    return pc.replace_substring(pc.replace_substring(cells, ".", "?"), ",", ".")
 
 
 def _parse(cells: Cells, mark: str | None) -> tuple[Floats, NDArray[np.bool_]]:

@@ -9,7 +9,7 @@ from gpunet.network import counted
 from gpunet.readers.cells import is_number
 from gpunet.readers.headings import find_ends
 from gpunet.readers.reading import Reading, quoted
-from gpunet.readers.text import Text
+from gpunet.readers.text import lines_of
 
 _SEPARATORS = re.compile(r"[\s,;|]+")
 _COMMENT = re.compile(r"\n[ \t]*([#%].*)")
@@ -26,20 +26,20 @@ class Declared(NamedTuple):
     nodes: int | None = None
 
 
-def without_comments(text: Text, reading: Reading) -> tuple[Text, tuple[str, ...]]:
+def without_comments(text: str, reading: Reading) -> tuple[str, tuple[str, ...]]:
     """`text` without its comment lines, and those of them that were above the first row."""
     if "#" not in text and "%" not in text:
         return text, ()
-    if re.search(r"#\w", text.head) and _HASHTAG_AS_TARGET.search(text.head):
+    if _HASHTAG_AS_TARGET.search(text, endpos=1_000_000):
         # Quoted, a name can no longer be taken for a comment.
-        text = Text.of(re.sub(r"(?m)^(#\w[^\s,;|]*)(?=[ \t,;|])", r'"\1"', str(text)))
-    top = list(takewhile(lambda line: line.lstrip(" \t")[0] in "#%\n", text.lines()))
-    above, body = [line.strip() for line in top if line.strip()], text.below(len(top))
-    among = _COMMENT.findall(str(body)) if "#" in body or "%" in body else []
+        text = re.sub(r"(?m)^(#\w[^\s,;|]*)(?=[ \t,;|])", r'"\1"', text)
+    top = list(takewhile(lambda line: line.lstrip(" \t")[0] in "#%\n", lines_of(text)))
+    above, body = [line.strip() for line in top if line.strip()], text[sum(map(len, top)) :]
+    among = _COMMENT.findall(body) if "#" in body or "%" in body else []
     if among:
         reading.ignored.append(f"{counted(len(among), 'comment')} among the rows ({quoted(among)})")
-        body = Text.of(_COMMENT.sub("", str(body)))
-    second_row = next(islice(body.lines(), 1, None), "").rstrip("\n")
+        body = _COMMENT.sub("", body)
+    second_row = next(islice(lines_of(body), 1, None), "").rstrip("\n")
     for comment in above + among:
         if re.match(r"[#%][^\W\d]", comment) and _looks_like(comment, second_row):
             raise ValueError(

@@ -53,7 +53,7 @@ def _holds_numbers(rows: list[list[str]], column: int) -> bool:
 
 
 def _is_header(row: list[str], width: int) -> bool:
-    named = find_ends(row, short=False) and not any(map(is_number, row))
+    named = not any(map(is_number, row)) and find_ends(row, short=False)
     return bool(named) and width - 1 <= len(row) <= width + 1
 
 

@@ -10,7 +10,7 @@ from typing import IO
 
 from gpunet.readers.reading import Reading, parsing
 from gpunet.readers.records import Edges, Matrix
-from gpunet.readers.text import Text, decoded, opened
+from gpunet.readers.text import decoded, opened
 
 _COMMENTS = r"\s*+(?:[#%].*\n\s*+)*+"
 _GML = re.compile(_COMMENTS + r'(?:\w+\s+(?:"[^"]*"|[\d.]+)\s+){0,9}graph\s*\[')
@@ -70,34 +70,31 @@ def _read_archive(file: IO[bytes], reading: Reading) -> Edges | Matrix:
     return read_table(read_workbook(file, reading), reading)
 
 
-def _read_text(text: Text, suffixes: list[str], reading: Reading) -> Edges | Matrix:
-    if _MATRIX_MARKET.match(text.head):
+def _read_text(text: str, suffixes: list[str], reading: Reading) -> Edges | Matrix:
+    if _MATRIX_MARKET.match(text):
         from gpunet.readers.files.matrix_market import read_matrix_market
 
         return read_matrix_market(text, reading)
-    if _PAJEK.match(text.head):
+    if _PAJEK.match(text):
         from gpunet.readers.files.pajek import read_pajek
 
-        return read_pajek(str(text), reading)
-    if _GML.match(text.head) or ".gml" in suffixes[-2:]:
+        return read_pajek(text, reading)
+    if _GML.match(text) or ".gml" in suffixes[-2:]:
         from gpunet.readers.files.graph_files import read_gml
 
-        return read_gml(str(text), reading)
-    if re.match(r'\s*(<[?!]|<(graphml|gexf|html)|\{\s*"|\[\s*[\[{])', text.head):
-        if "<graphml" not in text.head[:10_000]:
+        return read_gml(text, reading)
+    if re.match(r'\s*(<[?!]|<(graphml|gexf|html)|\{\s*"|\[\s*[\[{])', text):
+        if "<graphml" not in text[:10_000]:
             raise ValueError(
                 "this is a web page, JSON, or XML other than GraphML: "
                 "download the raw file, or export the network as CSV or GraphML"
             )
         from gpunet.readers.files.graph_files import read_graphml
 
-        return read_graphml(str(text), reading)
+        return read_graphml(text, reading)
 
     from gpunet.readers.delimited import read_delimited
-    from gpunet.readers.delimited.plain_matrix import read_plain_matrix
     from gpunet.readers.tables import read_table
 
-    if matrix := read_plain_matrix(text, reading):
-        return matrix
     # Network Repository's .edges files hold source, target, weight and time, in that order.
     return read_table(read_delimited(text, reading), reading, third_is_weight=".edges" in suffixes)

@@ -7,18 +7,17 @@ from gpunet.aliases import Floats
 from gpunet.readers.cells import Cells, blank, texts
 from gpunet.readers.cells.names import plain_ids
 from gpunet.readers.cells.numerals import numbers
-from gpunet.readers.delimited.splitting import cells_in_order, split
-from gpunet.readers.reading import Reading, parsing, quoted
-from gpunet.readers.text import Text
+from gpunet.readers.delimited.splitting import split
+from gpunet.readers.reading import Reading, quoted
 
 Entries = tuple[NDArray[np.int32], NDArray[np.int32], Floats | None]
 
 
 def read_coordinates(
-    text: Text, shape: tuple[int, int], reading: Reading, *, default: float = np.nan
+    text: str, shape: tuple[int, int], reading: Reading, *, default: float = np.nan
 ) -> Entries:
     """Rows and columns counted from 0, and the values if any; a line with none has `default`."""
-    if not any(map(str.strip, text.lines())):
+    if not text or text.isspace():
         return np.empty(0, np.int32), np.empty(0, np.int32), None
     columns = split(text, " ")
     if len(columns) < 2:
@@ -34,11 +33,11 @@ def read_coordinates(
     return rows, cols, values
 
 
-def read_stream(text: Text, reading: Reading) -> Floats:
+def read_stream(text: str, reading: Reading) -> Floats:
     """Numbers that are parted by spaces or lines alike."""
-    with parsing("text"):
-        cells = cells_in_order(text, " ")
-    return _values(cells, reading)
+    if not text or text.isspace():
+        return np.empty(0)
+    return _values(split(text.replace("\t", "\n").replace(" ", "\n"), " ")[0], reading)
 
 
 def _values(cells: Cells, reading: Reading) -> Floats:
@@ -53,8 +52,7 @@ def _node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
     ids = plain_ids(cells)
     if ids is not None and ids.min() >= 1 and ids.max() <= n:
-        ids -= 1
-        return ids
+        return np.subtract(ids, 1, dtype=np.int32)
     values, _ = numbers(cells, reading)
     if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
         raise ValueError(

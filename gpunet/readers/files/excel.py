@@ -14,7 +14,6 @@ from gpunet.readers.cells.table import Table
 from gpunet.readers.delimited import read_delimited
 from gpunet.readers.reading import Reading, choose_part, parsing
 from gpunet.readers.sizes import LIMITS, check_size
-from gpunet.readers.text import Text
 
 
 def read_workbook(file: IO[bytes], reading: Reading) -> Table:
@@ -38,7 +37,7 @@ def read_workbook(file: IO[bytes], reading: Reading) -> Table:
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(row + [None] * (width - len(row)) for row in rows)
-    return read_delimited(Text.of(text.getvalue()), replace(reading, delimiter="\t"))
+    return read_delimited(text.getvalue(), replace(reading, delimiter="\t"))
 
 
 def _has_table(sheet: Any) -> bool:

@@ -12,15 +12,14 @@ from gpunet.readers.files.coordinates import read_coordinates, read_stream
 from gpunet.readers.reading import Reading
 from gpunet.readers.records import Edges, Matrix, numbered
 from gpunet.readers.sizes import check_size
-from gpunet.readers.text import Text
 
 _HEADER = re.compile(r"\s*(?P<banner>.*)\n(?P<comments>(?:[ \t]*(?:%.*)?\n)*)(?P<first>.*\n)?")
 _SIZE = re.compile(r"^[% \t]*(\d{1,18})[ \t]+(\d{1,18})(?:[ \t]+(\d{1,18}))?[ \t]*$", re.MULTILINE)
 
 
-def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
+def read_matrix_market(text: str, reading: Reading) -> Edges | Matrix:
     """The entries of a file that starts with a Matrix Market banner."""
-    header = _HEADER.match(text.head)
+    header = _HEADER.match(text)
     assert header is not None
     banner = set(header["banner"].lower().split())
     if odd := banner & {"complex", "hermitian", "skew-symmetric"}:
@@ -37,9 +36,9 @@ def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
     check_size(max(n, width), "nodes")
     if n != width and ("symmetric" in banner or not reading.rectangular):
         raise ValueError(f"the matrix is {n:,} by {width:,}: a network's must be square")
-    body = text.below(text.head.count("\n", 0, end))
+    body = text[end:]
     if "%" in body:
-        body = Text.of(re.sub(r"%.*", "", str(body)))
+        body = re.sub(r"%.*", "", body)
     if "array" in banner:
         return _dense(body, n, width, "symmetric" in banner, reading)
 
@@ -50,20 +49,13 @@ def read_matrix_market(text: Text, reading: Reading) -> Edges | Matrix:
         directed = True
     weights, weight = (np.ones(len(rows)), None) if values is None else (values, "matrix entries")
     edges = Edges(numbered(max(n, width)), rows, columns, weights, weight, directed, named=False)
-    is_rectangle = reading.rectangular and "symmetric" not in banner
-    return _rectangle(edges, (n, width), reading) if is_rectangle else edges
+    if reading.rectangular and "symmetric" not in banner:
+        edges = without_duplicates(edges, ordered=True, reading=reading)
+        return Matrix(edges.matrix((n, width), ordered=True), None, weight)
+    return edges
 
 
-def _rectangle(edges: Edges, shape: tuple[int, int], reading: Reading) -> Matrix:
-    from scipy.sparse import csr_array
-
-    edges = without_duplicates(edges, True, reading)
-    return Matrix(
-        csr_array((edges.weights, (edges.sources, edges.targets)), shape), None, edges.weight
-    )
-
-
-def _dense(body: Text, n: int, width: int, symmetric: bool, reading: Reading) -> Matrix:
+def _dense(body: str, n: int, width: int, symmetric: bool, reading: Reading) -> Matrix:
     check_size(n * width, "stored numbers")
     values = read_stream(body, reading)
     _check_count(len(values), n * (n + 1) // 2 if symmetric else n * width)

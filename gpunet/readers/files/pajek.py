@@ -13,7 +13,6 @@ from gpunet.readers.files.coordinates import Entries, read_coordinates, read_str
 from gpunet.readers.reading import Reading, parsing, quoted
 from gpunet.readers.records import Edges, distinct, numbered
 from gpunet.readers.sizes import check_size
-from gpunet.readers.text import Text
 
 _SECTION = re.compile(r"\n[ \t]*\*(\w+)(.*)")
 # Colours, labels and other hints for drawing may follow an edge.
@@ -66,7 +65,7 @@ def _vertices(details: str, body: str) -> list[str]:
 
 def _entries(kind: str, body: str, n: int, reading: Reading) -> Entries:
     if kind == "matrix":
-        values = read_stream(Text.of(body), reading)
+        values = read_stream(body, reading)
         if len(values) != n * n:
             raise ValueError(f"*Matrix has {len(values):,} of {n * n:,} entries: it is cut short")
         filled = np.flatnonzero(values)
@@ -76,4 +75,4 @@ def _entries(kind: str, body: str, n: int, reading: Reading) -> Entries:
         body = "".join(f"{node} {other}\n" for node, *others in lines for other in others)
     elif re.search("[a-df-zA-DF-Z]", body):
         body = _DRAWING.sub(r"\1", body)
-    return read_coordinates(Text.of(body), (n, n), reading, default=1)
+    return read_coordinates(body, (n, n), reading, default=1)

@@ -13,7 +13,7 @@ from gpunet.readers.reading import Reading, option
 from gpunet.readers.records import Edges, Matrix
 from gpunet.readers.tables.edge_list import read_edges
 from gpunet.readers.tables.matrix import find_square
-from gpunet.readers.tables.square import filled_cells, read_square
+from gpunet.readers.tables.square import filled_rows, read_square
 
 # No edge list that is as long as it is wide is likely to have more columns than this.
 _WIDEST_EDGE_LIST = 5
@@ -62,7 +62,7 @@ def read_table(table: Table, reading: Reading, *, third_is_weight: bool = False)
 
 def _without_footer(table: Table, count: int, reading: Reading) -> Table:
     """The table without its last `count` rows that are not empty, nor the empty ones among them."""
-    filled = np.flatnonzero(filled_cells(table.columns).any(axis=1))
+    filled = filled_rows(table.columns)
     stop = filled[-count - 1] + 1 if len(filled) > count else 0
     reading.ignored.append(f"the last {counted(count, 'row')}")
     return replace(table, columns=[column[:stop] for column in table.columns])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from gpunet.readers.cells import ABSENT, has_any, holds_amounts, is_number, is_text
+from gpunet.readers.cells import ABSENT, holds_amounts, is_number, is_text, matches
 from gpunet.readers.cells.table import Table
 from gpunet.readers.delimited.comments import commented_header
 from gpunet.readers.headings import (
@@ -110,7 +110,8 @@ def _judge_words(table: Table, reading: Reading) -> bool | None:
 
 def _recurs(names: list[str], table: Table) -> bool:
     """Whether any of `names` is in the first two columns, below the first row."""
-    return any(has_any(column[1:], names) for column in table.columns[:2])
+    pattern = f"^({'|'.join(map(re.escape, names))})$"
+    return any(names) and any(matches(column[1:], pattern).any() for column in table.columns[:2])
 
 
 def _widened(header: list[str], table: Table) -> list[str]:

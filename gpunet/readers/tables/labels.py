@@ -13,7 +13,7 @@ from gpunet.readers.cells.numerals import numbers
 from gpunet.readers.cells.table import HEAD_ROWS, Table
 from gpunet.readers.headings import are_one_series, find_ends, plain
 from gpunet.readers.reading import Reading, option, quoted
-from gpunet.readers.tables.square import Square, filled_cells
+from gpunet.readers.tables.square import Square, filled_rows
 
 # Past this width, headings such as i and j are likelier to be the labels of a matrix.
 _WIDEST_NAMED_LIST = 14
@@ -27,7 +27,7 @@ def under_labels(table: Table, reading: Reading, *, only_certain: bool = False) 
     if table.header is None or len(table.columns) < 3:
         return None
     header = tidy_names(table.header)
-    rows = np.flatnonzero(filled_cells(table.columns).any(axis=1))
+    rows = filled_rows(table.columns)
     left = tidy_names(np.array(texts(table.columns[0]), object)[rows].tolist())
     # R's write.table starts the header one cell early.
     corner, top = ("", header[:-1]) if header[0] and not header[-1] else (header[0], header[1:])
@@ -89,9 +89,8 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
         return False
     # Weights are seldom in order by chance, once there are enough of them.
     ids = list(map(int, labels))
-    in_order = all(a < b for a, b in pairwise(ids)) and len(ids) > (
-        3 if _are_counters(labels) else 6
-    )
+    enough = 3 if _are_counters(labels) else 6
+    in_order = len(ids) > enough and all(a < b for a, b in pairwise(ids))
     if is_number(corner) and not in_order and not _could_be_ids(ids, square):
         return False
     if not is_number(corner) and (in_order or matches(joined(square.columns), r"[.,]\d").any()):

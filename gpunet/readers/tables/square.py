@@ -64,6 +64,12 @@ def read_square(square: Square, reading: Reading) -> Matrix:
     return Matrix(values, square.nodes)
 
 
+def filled_rows(columns: list[Cells]) -> NDArray[np.intp]:
+    """The rows that are not empty. The first column mostly shows that none is."""
+    filled = ~blank(columns[0])
+    return np.flatnonzero(filled if filled.all() else filled_cells(columns).any(axis=1))
+
+
 def filled_cells(columns: list[Cells]) -> NDArray[np.bool_]:
     """Which cells are not blank, by row and column."""
     return ~blank(joined(columns)).reshape(len(columns), -1).T

@@ -54,12 +54,8 @@ def _footer_rows(edges: Edges) -> int:
 
 
 def _occurs(node: int, edges: Edges, above: int) -> bool:
-    """Whether a node is in a row above this one. Most are soon found, if the search goes up."""
-    for stop in range(above, 0, -100_000):
-        rows = slice(max(stop - 100_000, 0), stop)
-        if node in edges.sources[rows] or node in edges.targets[rows]:
-            return True
-    return False
+    """Whether a node is in a row above this one."""
+    return node in edges.sources[:above] or node in edges.targets[:above]
 
 
 def _is_footer(edges: Edges, row: int) -> bool:
