@@ -96,6 +96,14 @@ def test_the_way_of_saving_changes_nothing(read, pairs, contents):
         ("gene1 gene2 0.5\ngene3 gene4 1\n", {"gene1-gene2": 0.5, "gene3-gene4": 1}),
         ("id2 id4\nid1 id2\nid1 id3\n", {"id2-id4": 1, "id1-id2": 1, "id1-id3": 1}),
         ("1 2 3\n2 3 1\n3 4 2\n4 5 2\n5 6 4\n6 1 5\n", RING),
+        (
+            "city,neighbour,km\n1,2,113\n1,3,4\n2,3,87\n2,4,9\n3,4,60\n",
+            {"1-2": 113, "1-3": 4, "2-3": 87, "2-4": 9, "3-4": 60},
+        ),
+        (
+            "chromosome,partner\n1,Y\n2,6\n2,3\n3,4\n4,6\n",
+            {"1-Y": 1, "2-6": 1, "2-3": 1, "3-4": 1, "4-6": 1},
+        ),
         ("time,i,j\n20,1,2\n40,2,3\n", {"1-2": 1, "2-3": 1}),
         ("from,to,year,count\na,b,2001,3\nb,c,2002,4\n", {"a-b": 3, "b-c": 4}),
     ],
@@ -201,6 +209,12 @@ def test_gephi_weight_is_found_by_name(read, pairs):
             {"footer": 0},
             {"a-b": 1, "b-c": 2, "Total-a": 4},
         ),
+        (
+            "km,neighbour,city\n33,3,1\n4,4,1\n93,1,1\n16,4,3\n25,6,3\n",
+            "--columns 2 3",
+            {"columns": (2, 3), "weight": "km"},
+            {"1-3": 33, "1-4": 4, "3-4": 16, "3-6": 25},
+        ),
         ("0,1\n2,3\n0,2\n", "--header", {"header": True}, {"2-3": 1, "0-2": 1}),
         (
             "seen,partner,bird\n1,4,1\n3,5,4\n",
@@ -297,6 +311,8 @@ LONG = "".join(f"{a}x {b}x 1.5\n" for a, b in combinations("abcdef", 2))
         (NUMBERS, "exported 5 2020\n"),
         ("1 2\n2 3\n3 1\n", "3 rows\n"),
         (LONG, "exported today 57\n"),
+        (LONG, "Field Notebook 2\n"),
+        (FRIENDS, "Max weight 4\n"),
     ],
 )
 def test_a_footer_is_no_edge(read, pairs, rows, footer):
@@ -315,6 +331,8 @@ def test_a_footer_is_no_edge(read, pairs, rows, footer):
         (NUMBERS, "8 9 1\n"),
         (LONG, "ed flo 1\nflo gus 2\n"),
         (LONG, "max ax 1\n"),
+        (LONG, "ed flo 1\n"),
+        (FRIENDS, "max flo 1\n"),
     ],
 )
 def test_new_nodes_in_the_last_rows_are_no_footer(read, rows, last):

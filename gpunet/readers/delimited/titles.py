@@ -37,6 +37,8 @@ def count_titles(rows: list[list[str]]) -> int:
         enough = 1 if any(map(is_text, labels)) else 3
         headers = [at for at in above if len(set(labels) & set(rows[at][1:])) >= enough]
         headers = headers[:1] or [at for at in above if _fits(rows[at], widths)]
+        if numeric[:2] == [0, 1]:  # Between a header and numbered nodes, a row like 1 X is an edge.
+            headers = [at for at in headers if not any(map(is_number, rows[at][:2]))] or headers
         start = headers[-1] if headers else first
 
     # A row that names a node of the table is a row of the table, however faulty.

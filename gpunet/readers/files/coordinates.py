@@ -52,7 +52,7 @@ def _node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
     ids = plain_ids(cells)
     if ids is not None and ids.min() >= 1 and ids.max() <= n:
-        return np.subtract(ids, 1, dtype=np.int32)
+        return ids.astype(np.int32) - 1
     values, _ = numbers(cells, reading)
     if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
         raise ValueError(

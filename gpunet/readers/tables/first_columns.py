@@ -105,7 +105,10 @@ def _may_be_reversed(a: list[str], b: list[str], c: list[str], headings: list[st
         return False
     if is_amount(headings[0]) or are_a_pair(*headings[1:3]):
         return True
-    return _is_simple(b, c) and (bool(set(b) & set(c)) or not _is_simple(a, b))
+    # Two columns of nodes share more of their values than either does with the weights. It takes
+    # more to believe in nodes that would have self-loops or repeats.
+    before, after = _overlap(set(a), set(b)), _overlap(set(b), set(c))
+    return after > before * (0.75 if _is_simple(b, c) else 2)
 
 
 def _is_simple(sources: list[str], targets: list[str]) -> bool:

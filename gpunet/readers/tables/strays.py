@@ -15,7 +15,7 @@ from gpunet.readers.records import Edges
 _LONGEST_FOOTER = 6
 # In fewer rows than this, two nodes that meet no others are no surprise.
 _LONG_LIST = 10
-_SUMMARY = re.compile(r"all|mean|average|median|max|min|count|rows|edges|records|notes?|end|eof")
+_SUMMARY = re.compile(r"all|mean|average|median|count|rows|edges|records|notes?|end|eof")
 
 
 def check_strays(edges: Edges, headings: list[str], reading: Reading) -> None:
@@ -75,10 +75,19 @@ def _is_footer(edges: Edges, row: int) -> bool:
         return False
     if any(map(_SUMMARY.fullmatch, words)) or not all(words) or names[0].endswith(":"):
         return True
-    # Otherwise only its being the one pair that meets no other node speaks against it.
+    if set(words) <= {"max", "min", "weight", "value"}:  # Beside any other word, Max is a name.
+        return True
+    # Otherwise it must be the one pair that meets no other node, and look unlike the other rows.
+    is_heavy = edges.weights[row] > 2 * np.abs(edges.weights[:row]).max()
+    if row < _LONG_LIST or (not is_heavy and set(map(_style, names)) <= set(map(_style, usual))):
+        return False
     degrees = np.bincount(np.append(edges.sources, edges.targets))
     apart = (degrees[edges.sources] == 1) & (degrees[edges.targets] == 1)
-    return bool(row >= _LONG_LIST and apart[row] and not apart[:row].any())
+    return bool(apart[row] and not apart[:row].any())
+
+
+def _style(name: str) -> tuple[bool, ...]:
+    return name[0].isupper(), " " in name, any(map(str.isdigit, name))
 
 
 def _is_tally(edges: Edges, row: int) -> bool:
