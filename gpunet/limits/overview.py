@@ -35,6 +35,8 @@ def kept(source: Perturbation | TwoLaws, threshold: float | None = None) -> Kept
 def rounded_best_threshold(source: Perturbation | TwoLaws, digits: int) -> float:
     """The best threshold in `digits` digits, or in more where rounding would cost signal."""
     best = source.best_threshold()
+    if math.isclose(source.signal_to_noise(0), best.signal_to_noise, rel_tol=1e-12):
+        return 0.0  # the search ends near it, and no count of digits rounds 3e-8 to 0
     enough = best.signal_to_noise * (1 - 10.0**-digits)
     rounded = (float(f"{best.threshold:.{count}g}") for count in range(digits, 17))
     return next((cut for cut in rounded if source.signal_to_noise(cut) >= enough), best.threshold)

@@ -14,7 +14,7 @@ from gpunet.limits.binning import quantile_grid
 
 _CHANCES = special.expit(np.linspace(-22, 22, 221))
 # Each zoom narrows the grid 64 times, until rounding hides which threshold is best.
-_ZOOMS, _STEPS = 4, np.linspace(0, 1, 129)
+_ZOOMS, _POINTS = 4, 129
 
 
 class BestThreshold(NamedTuple):
@@ -61,7 +61,8 @@ def search(kept: Callable[[Floats], Floats], whole: float, laws: Sequence[Law]) 
             threshold, signal = float(grid[best]), float(values[best])
         reach = 1 if zoom else 2  # at first, a neighbour may be the other law's same quantile
         low, high = grid.take([best - reach, best + reach], mode="clip")
-        grid = low + (high - low) * _STEPS
+        # Beside a pole at 0, neighbouring quantiles lie many powers of ten apart.
+        grid = (np.geomspace if 0 < 2 * low < high else np.linspace)(low, high, _POINTS)
     if not (whole > 0 and signal > 0):
         raise ValueError(
             "the two laws are the same, so no threshold is best: give an effect that is not zero"

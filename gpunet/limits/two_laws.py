@@ -66,7 +66,7 @@ class TwoLaws:
         """n ∫ δ²/M, of the weights or of whether they pass `threshold`. The limit is 1."""
         if threshold is not None:
             return float(self._dichotomised(checked_threshold(threshold))[0])
-        _, pooled, delta = self._binned
+        pooled, delta = self._binned.pooled, self._binned.delta
         terms, unshared = delta**2 / pooled, np.abs(delta) == pooled  # weights of one law alone
         changes = np.count_nonzero(np.diff(np.sign(delta[unshared])))
         if changes > _MOST_INTERLEAVED and terms[unshared].sum() > terms.sum() / 2:
@@ -87,8 +87,8 @@ class TwoLaws:
             spread = float(above * below) or math.inf
             return Contrast(float(gap) / math.sqrt(spread), float(gap * (below - above)) / spread)
         is_smooth = feature.transform in (None, "rank", "log1p", "standardise")
-        x, pooled, delta = self._binned if is_smooth else self._finely_binned
-        y = _feature_values(pooled, feature, x)
+        binned = self._binned if is_smooth else self._finely_binned
+        y, pooled, delta = _feature_values(feature, binned), binned.pooled, binned.delta
         if np.ptp(y) == 0:
             return Contrast(0.0, 0.0)
         y, below = _standardised(y, pooled), np.cumsum(pooled)
@@ -130,12 +130,13 @@ def _tails(law: Law, x: Floats) -> tuple[Floats, Floats]:
     return below, above
 
 
-def _feature_values(masses: Floats, feature: Feature, x: Floats) -> Floats:
-    """The feature of rising weights, with ranks and scales taken from their law."""
+def _feature_values(feature: Feature, binned: Binned) -> Floats:
+    """The feature at each point, with ranks and scales taken from the pooled law."""
+    x = binned.x
     if feature.transform == "rank":
-        y = np.cumsum(masses) - masses / 2
+        y = binned.ranks
     elif feature.transform == "standardise":
-        y = _standardised(x, masses) if np.ptp(x) else x
+        y = _standardised(x, binned.pooled) if np.ptp(x) else x
     else:
         with np.errstate(all="ignore"):
             y = feature.transformed(np, x)

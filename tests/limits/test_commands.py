@@ -33,6 +33,12 @@ def test_limits_of_a_family(command, capsys):
     assert "above the limit" in capsys.readouterr().out
 
 
+def test_a_best_threshold_of_zero_is_shown_as_zero(command):
+    found = command("limits", "normal", "--tau", 0, -0.5, "--shift", 1, 0, "-n", 50)
+    assert found["best_threshold"]["threshold"] == 0
+    assert "threshold=0.0)" in json.dumps(found)
+
+
 def test_the_three_ways_to_plan_agree(command):
     study = "--power", 0.8, "--seed", 0, "--replicates", 200
     family = command("limits", "normal", "--tau", 0, -0.5, "--shift", 1, 0, "--n", 64, *study)

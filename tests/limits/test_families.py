@@ -58,6 +58,14 @@ def test_a_normal_mean_shift_is_cut_at_the_mean_and_loses_half_of_pi(mean, devia
     assert best.loss == pytest.approx(math.pi / 2, rel=1e-12)
 
 
+@pytest.mark.parametrize("shape", [0.003, 0.01])
+def test_the_best_threshold_beside_a_pole(shape):
+    """For a small shape, −shape log x is exponential, so the cut is far below most of the range."""
+    given = limits.perturbation("gamma", tau=(shape, 1), d=(1, 0))
+    scanned = max(map(given.signal_to_noise, np.exp(np.linspace(-1.7, -1.5, 201) / shape)))
+    assert given.best_threshold().signal_to_noise == pytest.approx(scanned, rel=1e-6)
+
+
 def test_binary_weights_lose_nothing_and_counts_are_cut_at_a_count():
     assert limits.best_threshold("bernoulli", tau=-1, d=1)[:2] == pytest.approx((0, 1))
     kept = [limits.signal_to_noise("poisson", tau=1.5, d=1, threshold=c) for c in range(30)]

@@ -39,6 +39,26 @@ def test_contrasts_equal_scipys_moments_with_or_without_a_pole(shape, ratio, sca
     assert limits.predict(gn.WSBM(100, p, q)).signal_to_noise == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.parametrize("centre", [0.23, 1, 9])
+def test_ranks_of_laws_with_an_atom_among_their_other_weights(centre):
+    """Q has more zeros than P, so a rank is linear in the normal law's distribution function."""
+    part, zeros = stats.norm(centre), np.array([0.5, 0.6])
+    atom, rest, below = zeros.mean(), 1 - zeros.mean(), part.cdf(0)
+    of_zero, of_others = rest * below + atom / 2, rest / 2 + atom * (1 - below)
+    gap = (zeros[1] - zeros[0]) / 2 * (of_others - of_zero)
+    model = gn.WSBM(100, *(laws.zero_inflated(part, share) for share in zeros))
+    found = limits.predict(model, Cycle(transform="rank")).signal_to_noise
+    assert found == pytest.approx(100 * gap**2 / ((1 - atom**3) / 12), rel=1e-8)
+
+
+@pytest.mark.parametrize(("mean", "deviation"), [(0.01, 1), (0.5, 1e-3), (2, 5), (100, 1)])
+def test_ranks_of_narrow_and_distant_laws(mean, deviation):
+    gap = (stats.norm.cdf(mean / math.hypot(1, deviation)) - 0.5) / 2
+    model = gn.WSBM(100, stats.norm(mean, deviation), stats.norm())
+    found = limits.predict(model, Cycle(transform="rank")).signal_to_noise
+    assert found == pytest.approx(100 * 12 * gap**2, rel=1e-8)
+
+
 def test_a_density_that_jumps_is_not_taken_for_smooth():
     masses = np.array([[1, 5, 2, 6, 1], [2, 4, 3, 5, 1]]) / 15
     p, q = (stats.rv_histogram((row, np.arange(6.0)), density=False)() for row in masses)
