@@ -1,10 +1,10 @@
 """Whether a statistic is balanced, that is, constant on every disagreement class."""
 
+import math
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
-from array_api_compat import array_namespace
 
 from gpunet.balancing.balanced import Balanced
 from gpunet.balancing.bits import OnBits
@@ -15,7 +15,7 @@ from gpunet.balancing.moments import exact_moments
 from gpunet.models.correlated import CorrelatedBernoulli
 from gpunet_backends import Array, Backend, choose_backend
 
-_ROUNDING = 1e-12
+_ROUNDING, _PLAIN = 1e-12, 1e-7
 _PROBES, _MOST_PROBED_PAIRS = 256, 2**22
 
 
@@ -29,36 +29,43 @@ def is_balanced(
     """Whether the statistic is constant on every disagreement class, for N = `pairs`.
 
     Each point is compared with the one of its class at which x has all the disagreements.
-    A difference under 1e-12 of the statistic's size counts as rounding. Some random points are
-    tried first, so the answer False seldom needs all 4^N.
+    A difference under 1e-12 of the statistic's root mean square counts as rounding. Some random
+    points are tried first, so the answer False seldom needs all 4^N.
     """
     uniform = CorrelatedBernoulli(0.5, 0, pairs=pairs)
     if isinstance(statistic, Balanced | OnClasses):
         return True
     if isinstance(statistic, OnCounts):
         return _ignores_the_split(statistic, pairs, max_seconds, backend)
-    size = 0.0
-    if probes := min(_PROBES, _MOST_PROBED_PAIRS // pairs):
-        chosen = choose_backend(backend, seconds=0)
-        x, y = map(chosen.asarray, np.random.default_rng(0).random((2, probes, pairs)) < 0.5)
-        a, b = (chosen.to_host(call(statistic, *point)) for point in ((x, y), (x | y, x & y)))
-        _check_finite(np, [a, b])
-        if _differ(a, b, size := float(np.mean(np.abs(a)))).any():
-            return False
+    if _differs_plainly(statistic, pairs, choose_backend(backend, seconds=0)):
+        return False
+    moments = exact_moments(uniform, statistic, target=0, max_seconds=max_seconds, backend=backend)
+    size = math.sqrt(moments.mse)
 
-    # Each gives 1 where the two values differ, and otherwise 0, or a NaN for the engine to report.
     def on_words(x: Any, y: Any, pairs: int) -> Any:
         assert isinstance(statistic, OnBits)
-        a, b = statistic.function(x, y, pairs), statistic.function(x | y, x & y, pairs)
-        return np.where(_differ(a, b, size), 1.0, 0.0 * a)
+        function = statistic.function
+        return _differ(function(x, y, pairs), function(x | y, x & y, pairs), size)
 
     def on_vectors(x: Array, y: Array) -> Array:
-        a, b = call(statistic, x, y), call(statistic, x | y, x & y)
-        return array_namespace(a).where(_differ(a, b, size), 1.0, 0.0 * a)
+        return _differ(call(statistic, x, y), call(statistic, x | y, x & y), size)
 
-    check = OnBits(on_words) if isinstance(statistic, OnBits) else on_vectors
-    share = exact_moments(uniform, check, max_seconds=max_seconds, backend=backend).mean
+    differs = OnBits(on_words) if isinstance(statistic, OnBits) else on_vectors
+    share = exact_moments(uniform, differs, max_seconds=math.inf, backend=backend).mean
     return bool(share < 0.25**pairs / 2)
+
+
+def _differs_plainly(statistic: Statistic, pairs: int, backend: Backend) -> bool:
+    """Whether some random points show a difference far too large for rounding.
+
+    They cannot give the statistic's size, since it may be nothing but rounding at all of them.
+    """
+    if not (probes := min(_PROBES, _MOST_PROBED_PAIRS // pairs)):
+        return False
+    x, y = map(backend.asarray, np.random.default_rng(0).random((2, probes, pairs)) < 0.5)
+    a, b = (backend.to_host(call(statistic, *point)) for point in ((x, y), (x | y, x & y)))
+    _check_finite(np, [a, b])
+    return bool(np.abs(a - b).max() > _PLAIN * np.abs(a).max(initial=1))
 
 
 def _check_finite(xp: Any, values: Any) -> None:

@@ -90,6 +90,16 @@ def test_a_statistic_that_is_sometimes_nan_is_not_called_balanced(rarely):
         is_balanced(balancing.on_bits(lambda x, y, n: np.where(rarely(x), np.nan, 1.0)), 7)
 
 
+def test_rounding_is_measured_against_values_that_random_points_miss():
+    def both_empty(x, y):
+        """1 if the graphs are both empty. The rest cancels, but for rounding."""
+        apart = (0.1 * x).sum(axis=-1) + (0.1 * y).sum(axis=-1) - (0.1 * (x + y)).sum(axis=-1)
+        return apart + ((x + y).sum(axis=-1) == 0)
+
+    assert is_balanced(both_empty, 8)
+    assert not is_balanced(lambda x, y: 1e-30 * lopsided(x, y), 8)
+
+
 def test_one_odd_point_is_noticed():
     assert not is_balanced(balancing.on_bits(lambda x, y, n: 1e-20 * ((x == 700) & (y == 9))), 10)
 
