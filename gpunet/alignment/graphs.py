@@ -94,7 +94,7 @@ def read_graph(source: Any, threshold: float | None, directed: bool, bipartite: 
         ones = weights != 0 if threshold is None else weights > threshold
         if not bipartite:
             np.fill_diagonal(ones, False)
-        return Graph(_compressed(ones), sides, named, directed)
+        return Graph(csr_array(ones), sides, named, directed)
     if threshold is not None and threshold < 0:
         raise ValueError(
             f"the threshold {threshold:g} would make an edge of every pair that a sparse network "
@@ -143,15 +143,6 @@ def _needs_no_reading(a: Any, directed: bool) -> bool:
         and not a.diagonal().any()
         and (directed or sparse_is_symmetric(get_backend("numpy"), a))
     )
-
-
-def _compressed(ones: NDArray[np.bool_]) -> Any:
-    """``csr_array(ones)``, which SciPy would take several times as long to make."""
-    places, (height, width) = np.flatnonzero(ones), ones.shape
-    starts = np.searchsorted(places, width * np.arange(height + 1))
-    index = np.int32 if ones.size < 2**31 else np.int64
-    parts = np.ones(len(places), bool), places.astype(index) % width, starts.astype(index)
-    return csr_array(parts, ones.shape)
 
 
 def on_shared_nodes(first: Graph, second: Graph, other: str) -> tuple[Graph, Graph]:

@@ -83,18 +83,8 @@ def _permutations(
     replicates = backend.asarray(np.arange(batch.start, batch.stop, dtype=np.uint64))
     words = xp.astype(random_words(backend, stream, replicates, 2 * sum(sizes)), xp.uint64)
     keys = words[:, 0::2] << 32 | words[:, 1::2]
-    rows = _order(backend, keys[:, : sizes[0]])
-    return rows, rows if len(sizes) == 1 else _order(backend, keys[:, sizes[0] :])
-
-
-def _order(backend: Backend, keys: Array) -> Array:
-    """``argsort`` of each row. Sorting keys that end in their place is several times as fast."""
-    xp, bits = backend.xp, keys.shape[1].bit_length()
-    places = xp.arange(keys.shape[1], dtype=xp.uint64, device=backend.device)
-    ordered = xp.sort(keys >> bits << bits | places, axis=1, stable=False)
-    if xp.any(ordered[:, 1:] ^ ordered[:, :-1] < 2**bits):  # the lost bits would have decided
-        return xp.argsort(keys, axis=1)
-    return xp.astype(ordered & 2**bits - 1, xp.int64)
+    rows = xp.argsort(keys[:, : sizes[0]], axis=1, stable=False)
+    return rows, rows if len(sizes) == 1 else xp.argsort(keys[:, sizes[0] :], axis=1, stable=False)
 
 
 def relabelling_bound(first: Graph, second: Graph, common_edges: int) -> float:

@@ -104,12 +104,6 @@ def test_a_large_csr_matrix_is_read_as_any_other_form_is(change):
     np.testing.assert_array_equal(g.indices, before.indices)
 
 
-@pytest.mark.parametrize("keys", [[2**63, 40, 2**40, 90], [2**63, 41, 2**40, 40]])
-def test_relabelling_orders_nodes_by_every_bit_of_their_keys(backend, keys):
-    found = relabelling._order(backend, backend.asarray(np.array([keys], np.uint64)))
-    assert backend.to_host(found)[0].tolist() == sorted(range(4), key=keys.__getitem__)
-
-
 def test_bipartite_edge_lists():
     g = [("bee", "rose"), ("bee", "iris"), ("fly", "iris"), ("ant", "iris")]
     h = [("fly", "rose"), ("bee", "rose"), ("bee", "iris")]
