@@ -72,8 +72,9 @@ def test_papers_counts_over_many_draws(strengths):
     assert less_biased.mean() == pytest.approx(0.2, abs=0.02)
 
 
-def test_compiled_enumeration_and_its_balancing(backend, strength_on_bits):
-    models = random_models({"strict": 9, "numpy": 12}.get(backend.name, 16), 3)
+def test_compiled_enumeration_and_its_balancing(backend, strength_on_bits, pytestconfig):
+    on_gpu = 12 if pytestconfig.option.emulate_gpu else 16
+    models = random_models({"strict": 9, "numpy": 12}.get(backend.name, on_gpu), 3)
     statistics = [strength_on_bits, balancing.balance(strength_on_bits)]
     expected = exact_moments(models, [balancing.strength, balancing.balanced_strength])
     assert_same(exact_moments(models, statistics, backend=backend), expected)
