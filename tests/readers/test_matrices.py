@@ -121,3 +121,11 @@ def test_node_list_names_the_rows(read):
 def test_faults_are_named(read, contents, message):
     with pytest.raises(ValueError, match=message):
         read(contents)
+
+
+def test_a_blank_diagonal_makes_no_labels_of_the_first_weights(read):
+    half = np.triu(np.random.default_rng(0).random((30, 30)), 1).round(8)
+    matrix = half + half.T
+    matrix[0, 5] += 1e-8
+    saved = "".join(",".join(str(x or "") for x in row) + "\n" for row in matrix.tolist())
+    np.testing.assert_allclose(read(saved).weights, matrix, atol=1e-8)

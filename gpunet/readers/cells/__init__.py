@@ -19,7 +19,7 @@ Cells: TypeAlias = Any  # A pyarrow.ChunkedArray of numbers or strings, without 
 
 ABSENT = "\0"  # Pads a row that ends early. No text that we accept holds it.
 MISSING = r"(?i)^(na|n/a|nan|null|none|<na>|#n/a|\?|\.|-+|–|—)$"
-_PART = 1 << 18
+_PART = 1 << 18  # Cells that a thread converts at a time.
 _MISSING = re.compile(MISSING)
 _NUMBER_IN_ANY_STYLE = re.compile(
     r"[-+−]?((\d+([.,'\xa0\u202f]\d{3})*(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?|inf)"

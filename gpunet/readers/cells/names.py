@@ -24,7 +24,7 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
     """
     cells = joined(columns)
     names: Sequence[str]
-    ids = plain_ids(cells)
+    ids = _plain_ids(cells)
     if ids is not None and ids.max() < 4 * len(ids) + 1000:
         # Numbers with few gaps index a table themselves, so that none is hashed or spelt.
         used = np.zeros(ids.max() + 1, bool)
@@ -37,7 +37,7 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
     return np.split(codes[ids], len(columns)), names
 
 
-def plain_ids(cells: Cells) -> NDArray[np.integer] | None:
+def _plain_ids(cells: Cells) -> NDArray[np.integer] | None:
     """The cells as integers, if none has a sign or a leading zero."""
     if pa.types.is_integer(cells.type):
         ids = to_numpy(cells, np.int64)
@@ -50,13 +50,7 @@ def plain_ids(cells: Cells) -> NDArray[np.integer] | None:
 
 def tidy_names(names: Sequence[str]) -> list[str]:
     """Names without the differences that only saving makes: spaces, accents, 7.0 for 7."""
-    whole = "".join(names)
-    if whole.isascii():
-        names = list(map(str.strip, names))
-    else:
-        names = [name.strip() if name.isascii() else _composed(name) for name in names]
-    if "." not in whole and "+" not in whole:
-        return names
+    names = [name.strip() if name.isascii() else _composed(name) for name in names]
     if all(name.isdecimal() or not name or _is_whole_float(name) for name in names):
         return [name if name.isdecimal() or not name else str(int(Decimal(name))) for name in names]
     return names
@@ -64,11 +58,8 @@ def tidy_names(names: Sequence[str]) -> list[str]:
 
 def _only_digits(strings: Cells) -> Cells:
     """Refuse what Arrow would read as an integer, and is a name of its own: 007, 0x7 and -0."""
-    with_zero = strings.filter(pc.starts_with(strings, "0"))
-    if not pc.all(pc.ascii_is_decimal(strings)).as_py() or pc.unique(with_zero).to_pylist() not in (
-        [],
-        ["0"],
-    ):
+    with_zero = set(pc.unique(strings.filter(pc.starts_with(strings, "0"))).to_pylist())
+    if with_zero - {"0"} or not pc.all(pc.ascii_is_decimal(strings)).as_py():
         raise ValueError("not plain digits")
     return strings
 

@@ -5,7 +5,6 @@ from numpy.typing import NDArray
 
 from gpunet.aliases import Floats
 from gpunet.readers.cells import Cells, blank, texts
-from gpunet.readers.cells.names import plain_ids
 from gpunet.readers.cells.numerals import numbers
 from gpunet.readers.delimited.splitting import split
 from gpunet.readers.reading import Reading, quoted
@@ -50,9 +49,6 @@ def _values(cells: Cells, reading: Reading) -> Floats:
 
 def _node_indices(cells: Cells, n: int, reading: Reading) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
-    ids = plain_ids(cells)
-    if ids is not None and ids.min() >= 1 and ids.max() <= n:
-        return ids.astype(np.int32) - 1
     values, _ = numbers(cells, reading)
     if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
         raise ValueError(

@@ -124,7 +124,7 @@ def _should_match(
     shared = len(set(top) & set(left) - {""})
     if len(top) < 3:
         return False
-    if not corner and 2 * shared > len(top) + 10:
+    if not corner and 2 * shared > len(top) + 10 and any(map(is_text, top)):
         return True
     if all(map(is_text, top)):
         beside_names = numeric and all(map(is_text, left)) and (len(top) > 3 or not corner)
