@@ -5,13 +5,11 @@ sends to BLAS's symmetric product at half the work. Simulations in fast precisio
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from scipy import stats
+from scipy import linalg, stats
 from scipy.sparse.linalg import eigsh
-
-ARPACK_FROM = 200  # nodes; below, a full decomposition is quicker
 
 
 def dot(x, y):
@@ -31,10 +29,16 @@ def cycle_sums(b, lengths):
 
 
 def top_eigenvalue(b, tolerance=0):
-    if b.shape[-1] < ARPACK_FROM:
+    """By the quickest of three methods for its size."""
+    n = b.shape[-1]
+    if n < 30:
         return np.linalg.eigvalsh(b)[..., -1]
-    each = [eigsh(one, 1, which="LA", tol=tolerance)[0][0] for one in b.reshape(-1, *b.shape[-2:])]
-    return np.reshape(each, b.shape[:-2])
+    if n < 160:
+        options = {"subset_by_index": [n - 1, n - 1], "eigvals_only": True, "check_finite": False}
+        top = partial(linalg.eigh, **options)
+    else:
+        top = partial(eigsh, k=1, which="LA", tol=tolerance, return_eigenvectors=False)
+    return np.reshape([top(one)[0] for one in b.reshape(-1, n, n)], b.shape[:-2])
 
 
 def checked(a):

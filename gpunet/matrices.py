@@ -4,10 +4,14 @@ A vector of pairs lists the strict lower triangle row by row. The diagonal is ne
 """
 
 import math
+from collections.abc import Callable
+from typing import TypeAlias
 
 from gpunet.arrays import first_true
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.portable.dense import fold
+
+_Naming: TypeAlias = Callable[[tuple[int, ...]], tuple[int, ...]]
 
 _LEAST_ROUNDING = 1e-10  # float64 matrices that come out of a solver are this far from symmetric
 
@@ -22,8 +26,11 @@ def node_count(a: Array) -> int:
     return int(a.shape[-1])
 
 
-def checked_pairs(a: Array) -> Array:
-    """The pairs of finite, symmetric matrices, in float64: (..., n, n) -> (..., pairs)."""
+def checked_pairs(a: Array, named: _Naming = tuple) -> Array:
+    """The pairs of finite, symmetric matrices, in float64: (..., n, n) -> (..., pairs).
+
+    Errors give a network's place in the stack as `named` turns it.
+    """
     backend = backend_of(a)
     xp, n, batch = backend.xp, node_count(a), tuple(a.shape[:-2])
     if n < 2:
@@ -36,18 +43,20 @@ def checked_pairs(a: Array) -> Array:
     if not differ and max(negated_least, greatest) < math.inf:
         return xp.reshape(lower, shape)
     upper = fold(backend, stack.mT)[0]
-    return _averaged(backend, xp.reshape(lower, shape), xp.reshape(upper, shape), rounding)
+    return _averaged(backend, xp.reshape(lower, shape), xp.reshape(upper, shape), rounding, named)
 
 
-def _averaged(backend: Backend, lower: Array, upper: Array, rounding: float) -> Array:
+def _averaged(
+    backend: Backend, lower: Array, upper: Array, rounding: float, named: _Naming
+) -> Array:
     """The mean of two triangles' pairs, if they are finite and differ only by `rounding`."""
     xp = backend.xp
     for side, order in ((lower, 1), (upper, -1)):
         if (place := first_true(backend, ~xp.isfinite(side))) is not None:
-            raise not_finite(_entry(place, order), float(side[place]))
+            raise not_finite(_entry(place, order, named), float(side[place]))
     allowed = rounding * xp.max(xp.abs(lower), axis=-1, keepdims=True)
     if (place := first_true(backend, xp.abs(upper / 2 - lower / 2) > allowed)) is not None:
-        raise not_symmetric(_entry(place, 1), float(lower[place]), float(upper[place]))
+        raise not_symmetric(_entry(place, 1, named), float(lower[place]), float(upper[place]))
     return lower + (upper - lower) / 2
 
 
@@ -80,7 +89,7 @@ def not_symmetric(entry: tuple[int, ...], value: float, mirrored: float) -> Valu
     )
 
 
-def _entry(place: tuple[int, ...], order: int) -> tuple[int, ...]:
+def _entry(place: tuple[int, ...], order: int, named: _Naming) -> tuple[int, ...]:
     *batch, pair = place
     i = (math.isqrt(8 * pair + 1) + 1) // 2
-    return (*batch, *(i, pair - i * (i - 1) // 2)[::order])
+    return (*named(tuple(batch)), *(i, pair - i * (i - 1) // 2)[::order])

@@ -1,6 +1,7 @@
 """The contract between a model and the verbs that run it many times."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,7 @@ from gpunet_backends.memory import batch_size, require_memory
 _SECONDS_PER_BATCH = 0.03
 # Each batch takes fresh memory for its matrices. So it stretches to hold a few large networks.
 _FEW, _MOST_STRETCH = 32, 10
+_NEVER_THREADED = 1e-5  # seconds for a replicate, whose products BLAS then keeps on one core
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,9 @@ class Plan:
         usual = _SECONDS_PER_BATCH * backend.speed / self.seconds
         by_time = int(max(usual, min(_FEW, _MOST_STRETCH * usual)))
         batch = min(by_time, batch_size(backend, len(values), self.bytes))
-        run_in_batches(
-            backend, fill, len(values), batch, unit="replicates", worth_sharing=by_time // 16
-        )
+        # A lone batch is treated as one of several, so that BLAS rounds its products alike.
+        with backend.sharing() if self.seconds > _NEVER_THREADED else nullcontext():
+            run_in_batches(
+                backend, fill, len(values), batch, unit="replicates", worth_sharing=by_time // 16
+            )
         return marked

@@ -192,3 +192,35 @@ def test_work_that_cannot_fit_is_refused_at_once(backend):
         gn.Cycle(3)(huge, backend=cramped)
     with pytest.raises(MemoryError, match=r'about 64,000.0 GB.*no "rank"'):
         gn.Cycle(3, transform="rank")(huge, backend=backend)
+
+
+def test_a_long_stack_is_never_copied_whole(monkeypatch):
+    monkeypatch.setenv("GPUNET_THREADS", "1")
+    stack = np.broadcast_to(symmetric(300).astype(np.uint8), (300, 300, 300))
+    expected = gn.Cycle()(stack[0])
+    tracemalloc.start()
+    try:
+        found, peak = gn.Cycle()(stack), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert found.tolist() == [expected] * 300
+    assert peak < stack.size / 3
+
+
+def test_a_fault_deep_in_a_stack_is_named_by_its_place():
+    a = symmetric(150, batch=(5, 8))
+    a[4, 3, 7, 2] = np.nan
+    with pytest.raises(ValueError, match=r"at \[4, 3, 7, 2\] is nan"):
+        gn.Cycle()(a)
+
+
+def test_a_device_with_no_room_for_the_pairs_takes_panels(backend):
+    a = symmetric(1100)
+    found = gn.Cycle()(a, backend=with_free_bytes(backend, 2**25))
+    assert found == pytest.approx(gn.Cycle()(a), rel=1e-9)
+
+
+def test_panels_shared_among_cores_add_up():
+    b = symmetric(1030, batch=(2,)) - 2 + 2 * np.eye(1030)
+    np.testing.assert_allclose(gn.cycle_sum(b, [3, 4]), [plain_sums(one) for one in b], rtol=1e-9)
+    np.testing.assert_allclose(gn.cycle_sum(b, 3), [plain_sums(one)[0] for one in b], rtol=1e-9)

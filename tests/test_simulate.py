@@ -220,9 +220,10 @@ def test_own_transforms_are_fused_if_a_table_can_stand_for_them(transform, fused
 
 
 @pytest.mark.parametrize("statistic", [gn.Cycle(3), gn.Cycle(4), gn.Spectral()])
-def test_few_replicates_and_many_are_finished_alike(backend, statistic):
+def test_few_replicates_and_many_are_finished_alike(backend, statistic, monkeypatch):
+    monkeypatch.setattr("gpunet_backends.cuda._QUICKER_ON_THE_HOST", 10)
     model = gn.WSBM(6, *LAWS["normal"])
-    few, many = (gn.simulate(model, statistic, r, rng=0, backend=backend) for r in (9, 8200))
+    few, many = (gn.simulate(model, statistic, r, rng=0, backend=backend) for r in (9, 40))
     np.testing.assert_allclose(few, many[:9], rtol=1e-12 if backend.name == "strict" else 0)
 
 
@@ -230,3 +231,19 @@ def test_strengths_that_overflow_are_refused():
     model = gn.WSBM(3, *LAWS["normal"], strengths=[1e200] * 3)
     with pytest.raises(ValueError, match="overflows"):
         gn.simulate(model, gn.Cycle(), 5)
+
+
+@pytest.mark.parametrize("precision", ["fast", "float64"])
+def test_threads_change_no_bit_of_a_large_replicate(precision, monkeypatch):
+    model, found = gn.WSBM(1100, *LAWS["normal"]), []
+    for threads, count in ("1", 1), ("2", 1), ("2", 3):
+        monkeypatch.setenv("GPUNET_THREADS", threads)
+        found.append(gn.simulate(model, gn.Cycle(4), count, rng=0, precision=precision)[0])
+    assert len(set(found)) == 1
+
+
+def test_a_model_prints_its_laws_as_they_were_written():
+    model = gn.WSBM(9, stats.poisson_binom([0.2, 0.3]), stats.gamma(2, scale=1 / 3))
+    assert repr(model) == (
+        "<WSBM of 9 nodes, poisson_binom([0.2, 0.3]) within, gamma(2, scale=0.333333) between>"
+    )

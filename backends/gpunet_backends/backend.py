@@ -108,9 +108,10 @@ class Backend:
     ) -> None:
         """Run `work` on each item, and hand the results to `done` in order, on this thread.
 
-        Only a few items are queued at a time, so an error or Ctrl-C ends the work promptly.
+        Only a few items are queued at a time, so an error or Ctrl-C ends the work promptly. A
+        worker that calls this does the items itself.
         """
-        workers = min(self.workers, len(items))
+        workers = 1 if _ABANDONED.get(None) else min(self.workers, len(items))
         if workers <= 1:
             for item in items:
                 done(work(item))

@@ -5,6 +5,7 @@ Small networks go many at a time, and large ones by panels. Results return to th
 
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import is_writeable_array
@@ -12,6 +13,7 @@ from array_api_compat import is_writeable_array
 from gpunet.arrays import moved
 from gpunet.batches import run_in_batches
 from gpunet.dense.panels import Panels
+from gpunet.matrices import checked_pairs
 from gpunet_backends import Array, Backend, backend_of, choose_backend
 from gpunet_backends.memory import batch_size, require_memory
 
@@ -19,33 +21,49 @@ _NEVER_LARGE, _LARGE = 600, 5000  # nodes
 _CHECKS_BYTES_PER_ENTRY = 32
 
 
-def backend_for(
-    a: Array, choice: str | Backend | None, seconds: float, check_room: Callable[[Backend], None]
-) -> Backend:
-    """The backend, with room, for networks that each take a core `seconds`.
+class Route(NamedTuple):
+    """Where networks are computed, and whether by panels or as vectors of pairs."""
 
+    backend: Backend
+    by_panels: bool
+
+
+def route_for(
+    a: Array,
+    choice: str | Backend | None,
+    seconds: float,
+    each: int,
+    check_panels: Callable[[Backend], None] | None = None,
+) -> Route:
+    """The route for networks that each take a core `seconds`, and as pairs `each` bytes.
+
+    `check_panels` raises if there is no room by panels. Without it, panels are no option.
     Only host arrays move unasked, and they stay if the GPU has too little memory.
     """
-    home = backend_of(a)
+    n, home = a.shape[-1], backend_of(a)
+    checks = _CHECKS_BYTES_PER_ENTRY * n * n
+
+    def on(backend: Backend) -> Route:
+        # Panels are written in place.
+        if check_panels and n >= _NEVER_LARGE and is_writeable_array(home.xp.empty(0)):
+            is_cramped = 2 * each > backend.free_bytes() or 2 * checks > home.free_bytes()
+            if n >= _LARGE or is_cramped:
+                check_panels(backend)
+                return Route(backend, True)
+        job, cure = f"work on {n:,} nodes", 'use fewer, and on a large network no "rank"'
+        require_memory(backend, each, job, cure)
+        require_memory(home, checks, job, cure)
+        return Route(backend, False)
+
     if choice in (None, "auto") and home.name != "numpy":
         choice = home
     backend = choose_backend(choice, seconds=seconds * math.prod(a.shape[:-2]))
     try:
-        check_room(backend)
+        return on(backend)
     except MemoryError:
         if (host := choose_backend(choice, seconds=0)) is backend:
             raise
-        backend = host
-        check_room(backend)
-    return backend
-
-
-def is_large(a: Array, each: int) -> bool:
-    """Whether to go by panels: for many nodes, or if the `each` bytes of pairs are not free."""
-    n, home = a.shape[-1], backend_of(a)
-    if n < _NEVER_LARGE or not is_writeable_array(home.xp.empty(0)):  # panels are written in place
-        return False
-    return n >= _LARGE or 2 * each > home.free_bytes()
+        return on(host)
 
 
 def each_large(
@@ -61,32 +79,31 @@ def each_large(
     return backend_of(a).asarray(values)
 
 
-def require_stack_room(a: Array, each: int, backend: Backend) -> None:
-    """Refuse a stack whose pairs do not fit at home, or of which one does not fit on `backend`."""
-    job = f"work on weights of shape {tuple(a.shape)}"
-    require_memory(backend, each, job, 'use fewer nodes, and on a large network no "rank"')
-    checks = _CHECKS_BYTES_PER_ENTRY * (math.prod(a.shape) + a.shape[-1] ** 2)
-    require_memory(backend_of(a), checks, job, "pass fewer at once")
-
-
 def each_part(
-    pairs: Array, backend: Backend, work: Callable[[Array], Array], each: int, columns: int
+    a: Array, backend: Backend, work: Callable[[Array], Array], each: int, columns: int
 ) -> Array:
-    """`work` on batches of networks that take `each` bytes: (..., pairs) -> (..., columns)."""
-    home, batch = backend_of(pairs), tuple(pairs.shape[:-1])
+    """`work` on the checked pairs of batches of networks: (..., n, n) -> (..., columns).
+
+    The pairs are new, and at the stack's home. `work` computes on `backend`, in `each` bytes a
+    network.
+    """
+    home, (*batch, n, _) = backend_of(a), a.shape
     if not batch:
-        return moved(work(moved(pairs[None, :], backend)), home)[0, :]
-    flat = home.xp.reshape(pairs, (math.prod(batch), pairs.shape[-1]))
-    parts = {-1: home.xp.empty((0, columns), dtype=pairs.dtype, device=home.device)}
+        return moved(work(checked_pairs(a)[None, :]), home)[0, :]
+    xp, count = home.xp, math.prod(batch)
+    flat = xp.reshape(a, (count, n, n))
+    parts = {-1: xp.empty((0, columns), dtype=xp.float64, device=home.device)}
 
     def compute(part: slice) -> None:
-        parts[part.start] = moved(work(moved(flat[part, :], backend)), home)
+        def in_stack(place: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(map(int, np.unravel_index(part.start + place[0], batch)))
 
-    size = batch_size(backend, flat.shape[0], each)
+        parts[part.start] = moved(work(checked_pairs(flat[part, ...], in_stack)), home)
+
+    size = batch_size(backend, count, each)
     # Products of larger networks fill the cores or the GPU by themselves.
     shared = size > 1 and backend.speed == home.speed == 1
     run_in_batches(
-        backend, compute, flat.shape[0], size, unit="networks", worth_sharing=size, shared=shared
+        backend, compute, count, size, unit="networks", worth_sharing=size, shared=shared
     )
-    values = home.xp.concat([parts[start] for start in sorted(parts)])
-    return home.xp.reshape(values, (*batch, columns))
+    return xp.reshape(xp.concat([parts[start] for start in sorted(parts)]), (*batch, columns))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from gpunet.arrays import moved, unwrapped
-from gpunet.dense.stacks import backend_for
+from gpunet.dense.stacks import route_for
 from gpunet.inference.sides import limit_law, side_for
+from gpunet.matrices import node_count
 from gpunet.readers import as_weights
 from gpunet.sparse import is_sparse
 from gpunet.statistics.base import Alternative, Statistic, WeightStatistic
-from gpunet.statistics.observed import backend_for_group
-from gpunet_backends import Array, Backend, backend_of, get_backend
+from gpunet.statistics.observed import route_for_group
+from gpunet_backends import Array, Backend, backend_of, choose_backend, get_backend
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,11 @@ def asymptotic_test(
 def _computed(statistic: Statistic, a: Any, choice: str | Backend | None) -> tuple[Array, Backend]:
     """The statistic in the weights' namespace, and where it was computed."""
     if is_sparse(a):
+        choose_backend(choice, seconds=0)  # one that cannot run is an error all the same
         return statistic(a), get_backend("numpy")
     if isinstance(statistic, WeightStatistic):
-        chosen = backend_for_group([statistic], a, choice)
+        chosen = route_for_group([statistic], a, choice).backend
         return statistic(a, backend=chosen), chosen
-    chosen = backend_for(a, choice, 0, lambda _: None)
+    node_count(a)
+    chosen = route_for(a, choice, 0, 0).backend
     return unwrapped(moved(statistic(moved(a, chosen)), backend_of(a))), chosen

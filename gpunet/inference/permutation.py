@@ -14,7 +14,6 @@ from gpunet.dense.stacks import each_part
 from gpunet.inference.observed import Observed, observe
 from gpunet.inference.ranking import combined_pvalue, evidence, rank_pvalues
 from gpunet.inference.sides import check_numbers, side_for
-from gpunet.matrices import checked_pairs
 from gpunet.readers import as_weights
 from gpunet.seeds import Rng, as_seed
 from gpunet.sparse import is_sparse
@@ -138,4 +137,4 @@ def _own_nulls(networks: Any, n: int, statistics: Sequence[Callable[..., Any]]) 
 def _of_stack(a: Array, n: int, statistics: Sequence[Callable[..., Any]]) -> Floats:
     home = backend_of(a)
     work, each = partial(exact_values, statistics, home), BYTES_PER_ENTRY * n * n
-    return home.to_host(each_part(checked_pairs(a), home, work, each, len(statistics)))
+    return home.to_host(each_part(a, home, work, each, len(statistics)))

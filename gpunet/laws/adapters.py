@@ -44,8 +44,12 @@ def describe(law: Any) -> str:
     """A law as it was written. SciPy's frozen laws would print only their address."""
     if not hasattr(law, "dist"):
         return " ".join(str(law).split())
-    arguments = [*(f"{x:g}" for x in law.args), *(f"{k}={x:g}" for k, x in law.kwds.items())]
+    arguments = [*map(_short, law.args), *(f"{k}={_short(x)}" for k, x in law.kwds.items())]
     return f"{law.dist.name}({', '.join(arguments)})"
+
+
+def _short(parameter: Any) -> str:
+    return f"{parameter:g}" if isinstance(parameter, float) else str(parameter)
 
 
 def _on_integers(law: Any, lowest: float, highest: float) -> Law:

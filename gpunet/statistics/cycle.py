@@ -10,14 +10,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from gpunet.arrays import unwrapped
+from gpunet.arrays import moved, unwrapped
 from gpunet.cycles.blocks import large_sums
 from gpunet.cycles.expansion import cycle_count
 from gpunet.cycles.plan import LONGEST, CyclePlan, plan_for
 from gpunet.cycles.sums import LONGEST_TUNED, cycle_sums, require_room
 from gpunet.dense.panels import Panels
-from gpunet.dense.stacks import backend_for, each_large, each_part, is_large, require_stack_room
-from gpunet.matrices import checked_pairs, node_count
+from gpunet.dense.stacks import each_large, each_part, route_for
+from gpunet.matrices import node_count
 from gpunet.readers import as_weights
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative, WeightStatistic
 from gpunet.statistics.centring import centred_cycles
@@ -44,13 +44,11 @@ def cycle_sum(b: Any, k: int | Sequence[int], *, backend: str | Backend | None =
     for t in group:
         t.check_size(n)
     seconds, each = max(t.seconds(n) for t in group), Cycle.bytes(group, n)
-    if is_large(b, each):
-        chosen = backend_for(b, backend, seconds, partial(Cycle.check_room, group, n=n))
+    chosen, by_panels = route_for(b, backend, seconds, each, partial(Cycle.check_room, group, n=n))
+    if by_panels:
         found = each_large(b, chosen, partial(_sums_of_panels, lengths), len(lengths))
     else:
-        chosen = backend_for(b, backend, seconds, partial(require_stack_room, b, each))
-        work = partial(_sums_of_pairs, lengths, chosen)
-        found = each_part(checked_pairs(b), chosen, work, each, len(lengths))
+        found = each_part(b, chosen, partial(_sums_of_pairs, lengths, chosen), each, len(lengths))
     return found if np.ndim(k) else unwrapped(found[..., 0])
 
 
@@ -154,7 +152,7 @@ def _lengths(group: Sequence[Cycle]) -> list[int]:
 
 
 def _sums_of_pairs(lengths: list[int], backend: Backend, pairs: Array) -> Array:
-    sums = cycle_sums(backend, pairs, lengths)
+    sums = cycle_sums(backend, moved(pairs, backend), lengths)
     return backend.xp.stack([sums[k] for k in lengths], axis=1)
 
 

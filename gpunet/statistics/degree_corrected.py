@@ -6,12 +6,13 @@ from typing import Any, ClassVar
 
 from gpunet.arrays import unwrapped
 from gpunet.dense.stacks import each_part
-from gpunet.matrices import checked_pairs, node_count
+from gpunet.matrices import node_count
 from gpunet.readers import as_weights
 from gpunet.sparse.edges import is_sparse
 from gpunet.sparse.network import SparseNetwork, sparse_or_dense
 from gpunet.statistics.base import BYTES_PER_ENTRY, Alternative
-from gpunet.statistics.features import WEIGHTS, constant_weights, observed_features
+from gpunet.statistics.features import WEIGHTS, constant_weights
+from gpunet.statistics.observed import refuse_constant
 from gpunet.strengths.fit import fit_strengths
 from gpunet.strengths.pair_values import DenseValues
 from gpunet_backends import Array, Backend, backend_of
@@ -40,12 +41,15 @@ class DegreeCorrected:
         if is_sparse(a) and isinstance(a := sparse_or_dense(a), SparseNetwork):
             return _of_sparse(a)
         backend, each = backend_of(a), BYTES_PER_ENTRY * n * n
-        needed = each + 32 * (math.prod(a.shape) - n * n)
-        job = f"{self!r} on shape {tuple(a.shape)}"
-        require_memory(backend, needed, job, "pass fewer at once, or a sparse matrix")
-        pairs = observed_features(WEIGHTS, backend, checked_pairs(a))
-        values = each_part(pairs, backend, lambda x: self.of_pairs(backend, x)[:, None], each, 1)
-        return unwrapped(values[..., 0])
+        require_memory(backend, each, f"{self!r} on {n:,} nodes", "pass a sparse matrix")
+
+        def unless_constant(pairs: Array) -> Array:
+            varies = backend.xp.any(pairs != pairs[:, :1], axis=1)
+            return backend.xp.where(varies, self.of_pairs(backend, pairs), math.nan)[:, None]
+
+        values = each_part(a, backend, unless_constant, each, 1)[..., 0]
+        refuse_constant(a, WEIGHTS, values)
+        return unwrapped(values)
 
     def of_pairs(self, backend: Backend, pairs: Array) -> Array:
         """The statistic of valid networks, 0 for constant ones: (batch, pairs) -> (batch,)."""

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gpunet.arrays import first_true
+from gpunet.arrays import first_true, moved
 from gpunet.dense.panels import Panels
-from gpunet.dense.stacks import backend_for, each_large, each_part, is_large, require_stack_room
+from gpunet.dense.stacks import Route, each_large, each_part, route_for
 from gpunet.matrices import checked_pairs, node_count
 from gpunet.readers import as_weights
-from gpunet.statistics.features import WEIGHTS, constant_weights, finite_features
+from gpunet.statistics.features import WEIGHTS, Feature, constant_weights, finite_features
 from gpunet_backends import Array, Backend, backend_of
 
 if TYPE_CHECKING:
@@ -30,37 +30,39 @@ def observed_values(
     group = [t.for_weights(a) for t in group]
     if sparse.is_sparse(a):
         return sparse.observed_values(group, a)
-    first, home, chosen = group[0], backend_of(a), backend_for_group(group, a, backend)
-    each = first.bytes(group, a.shape[-1])
-    if _goes_by_panels(group, a, each):
+    first, (chosen, by_panels) = group[0], route_for_group(group, a, backend)
+    if by_panels:
         return each_large(a, chosen, partial(_of_panels, group), len(group))
-    features = finite_features(first.feature, home, checked_pairs(a))
-    work = partial(first.exact, group, chosen, overwrite=True)
-    values = each_part(features, chosen, work, each, len(group))
-    if (place := first_true(home, home.xp.isnan(values[..., 0]))) is not None:
-        weights = checked_pairs(a[(*place, ...)])
-        lowest, highest = float(home.xp.min(weights)), float(home.xp.max(weights))
-        raise constant_weights(first.feature, lowest, highest, place)
+
+    def of_pairs(pairs: Array) -> Array:
+        features = finite_features(first.feature, backend_of(pairs), pairs)
+        return first.exact(group, chosen, moved(features, chosen), overwrite=True)
+
+    values = each_part(a, chosen, of_pairs, first.bytes(group, a.shape[-1]), len(group))
+    refuse_constant(a, first.feature, values[..., 0])
     return values
 
 
-def backend_for_group(
+def route_for_group(
     group: Sequence["WeightStatistic"], a: Array, choice: str | Backend | None
-) -> Backend:
-    """Where to compute these statistics of a dense array, if it has the shape and the room."""
+) -> Route:
+    """How to compute these statistics of a dense array, if it has the shape and the room."""
     n, first = node_count(a), group[0]
     for statistic in group:
         statistic.check_size(n)
-    # Users' functions may know only NumPy.
+    # Users' functions may know only NumPy, and ranks need all the weights at once.
     seconds = 0 if callable(first.transform) else max(t.seconds(n) for t in group)
-    each = first.bytes(group, n)
-    if _goes_by_panels(group, a, each):
-        return backend_for(a, choice, seconds, partial(first.check_room, group, n=n))
-    return backend_for(a, choice, seconds, partial(require_stack_room, a, each))
+    check_panels = None if first.transform == "rank" else partial(first.check_room, group, n=n)
+    return route_for(a, choice, seconds, first.bytes(group, n), check_panels)
 
 
-def _goes_by_panels(group: Sequence["WeightStatistic"], a: Array, each: int) -> bool:
-    return is_large(a, each) and group[0].transform != "rank"  # ranks need all the weights at once
+def refuse_constant(a: Array, feature: Feature, values: Array) -> None:
+    """Raise for the first network whose value is NaN, as that of a constant feature is."""
+    home = backend_of(a)
+    if (place := first_true(home, home.xp.isnan(values))) is not None:
+        weights = checked_pairs(a[(*place, ...)])
+        lowest, highest = float(home.xp.min(weights)), float(home.xp.max(weights))
+        raise constant_weights(feature, lowest, highest, place)
 
 
 def _of_panels(

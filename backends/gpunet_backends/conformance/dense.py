@@ -55,4 +55,4 @@ CHECKS: dict[str, Callable[[Backend], None]] = {
     f"{check.__name__[1:]}, n={n}": partial(check, n)
     for check in (_row_products, _fold, _unfold, _centre)
     for n in (3, 33, 200)
-}
+} | {"centre, n=800": partial(_centre, 800)}

@@ -18,6 +18,7 @@ from gpunet_backends.portable.sources import Source
 # Measured on sparse, binary and heavy-tailed weights. They do not grow with n, since BLAS
 # sums long rows in blocks.
 _ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
+_MOST_NODES_FOR_ONE_CORE = 700
 
 (
     _WEIGHTS, _WEIGHTS2, _STRENGTHS2, _TRIANGLES, _TRIANGLE_TERMS2,
@@ -26,43 +27,76 @@ _ROUNDOFF, _ABSORPTION = 5e-7, 2e-6
 
 
 def short_cycles(backend: Backend, pairs: Array, squares: bool) -> Array:
-    n, sums = nodes_for(pairs.shape[1]), np.empty((3, len(pairs)))
-    matrix = padded_matrix(n, float64)
-    _all_cycles(as_rows(pairs), squares, matrix, tiling_for(matrix), sums)
-    return sums
+    pairs, n = as_rows(pairs), nodes_for(pairs.shape[1])
+    matrix, parts = padded_matrix(n, float64), np.zeros((3, len(pairs)))
+    tiling = tiling_for(matrix)
+    if n <= _MOST_NODES_FOR_ONE_CORE:
+        _all_parts(pairs, squares, matrix, tiling, parts)
+    else:
+        # A panel to each core. BLAS's own threads stall in every call if the machine is busy.
+        def panel(top: int) -> tuple[float, float]:
+            return _panel_parts(matrix, top, squares, tiling_for(matrix))
+
+        for r, network in enumerate(pairs):
+            found: list[tuple[float, float]] = []
+            parts[2, r] = _laid_out(network, squares, matrix)
+            backend.for_each(panel, range(0, n, tiling.rows)[::-1], found.append)
+            parts[:2, r] = np.sum(found, axis=0)
+    triangles, path_pairs, retraced = parts
+    with np.errstate(all="ignore"):
+        sums = (path_pairs - retraced) / 2, (path_pairs + retraced) / 2
+    return np.array([triangles / 2 if squares else triangles, *sums])
 
 
 @kernel
-def _all_cycles(
+def _all_parts(
     pairs: NDArray[float64],
     squares: bool,
     matrix: NDArray[float64],
     tiling: Tiling,
-    sums: NDArray[float64],
+    parts: NDArray[float64],
 ) -> None:
     pairs, matrix, tiling = borrowed((pairs, matrix, tiling))
-    n, panel, energies = len(matrix), tiling.rows, np.empty(len(matrix))
     for r in range(len(pairs)):
-        unfold_lower(pairs[r], matrix)
-        if squares:
-            mirror(matrix)
-        triangles = path_pairs = retraced = 0.0
-        for top in range(0, n, panel):
-            found = paths(matrix, top, squares, tiling)
-            for row in range(len(found)):
-                i, energy = uint64(top + row), 0.0
-                for j in range(i):
-                    triangles += matrix[i, j] * found[row, j]
-                if squares:  # running sums, since a dominant weight would spoil a subtraction
-                    for j in range(i):
-                        y2 = matrix[i, j] ** 2
-                        path_pairs += found[row, j] ** 2
-                        retraced += y2 * energies[j]
-                        energies[j] += y2
-                        energy += y2
-                    energies[i] = energy
-        sums[0, r] = triangles / (1 + squares)
-        sums[1, r], sums[2, r] = (path_pairs - retraced) / 2, (path_pairs + retraced) / 2
+        parts[2, r] = _laid_out(pairs[r], squares, matrix)
+        for top in range(0, len(matrix), tiling.rows):
+            triangles, path_pairs = _panel_parts(matrix, top, squares, tiling)
+            parts[0, r] += triangles
+            parts[1, r] += path_pairs
+
+
+@kernel
+def _laid_out(pairs: NDArray[float64], squares: bool, matrix: NDArray[float64]) -> float:
+    """Fill the matrix as `paths` needs it, and return the pairs of paths that retrace one."""
+    unfold_lower(pairs, matrix)
+    if not squares:
+        return 0.0
+    mirror(matrix)
+    # Running sums, since one dominant weight would spoil a subtraction.
+    energies, retraced = np.empty(len(matrix)), 0.0
+    for i in range(uint64(len(matrix))):
+        energy = 0.0
+        for j in range(i):
+            y2 = matrix[i, j] ** 2
+            retraced, energy = retraced + y2 * energies[j], energy + y2
+            energies[j] += y2
+        energies[i] = energy
+    return retraced
+
+
+@kernel
+def _panel_parts(
+    matrix: NDArray[float64], top: int, squares: bool, tiling: Tiling
+) -> tuple[float, float]:
+    """Σ y W and Σ W² over a panel's pairs."""
+    found = paths(matrix, top, squares, tiling)
+    triangles = path_pairs = 0.0
+    for row in range(len(found)):
+        i = uint64(top + row)
+        for j in range(i):
+            triangles += matrix[i, j] * found[row, j]
+            path_pairs += found[row, j] ** 2
+    return triangles, path_pairs
 
 
 def fused_sums(backend: Backend, source: Source, replicates: Array, squares: bool) -> FusedSums:

@@ -36,7 +36,7 @@ def tiling_for(matrix: NDArray[Any]) -> Tiling:
     if n <= _MOST_NODES_IN_PLACE and blas.multiplies_in_place():
         rows, columns = 24, 32 if n > 200 else width
     else:
-        rows, columns = min(max(32, n // 128 * 16), 256), width
+        rows, columns = min(max(32, n // 128 * 16), 128), width
     found, earlier = np.empty((2, rows, width), matrix.dtype)
     return Tiling(rows, columns, found.ravel(), earlier)
 

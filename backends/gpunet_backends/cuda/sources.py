@@ -1,7 +1,7 @@
 """Sources as the structs of ``sources.cuh``, and replicates written to device memory."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -23,8 +23,6 @@ from gpunet_backends.portable.tables import TablePair
 
 DYADIC, BINARY, SEARCHED, SHUFFLED = KINDS = range(4)
 _THREADS = 512
-
-_Upload: TypeAlias = Callable[[Array], Array]
 
 
 def _kernels(kind: int, exact: bool) -> tuple[Kernel, Kernel]:
@@ -101,7 +99,7 @@ class _Part(NamedTuple):
 
     fields: tuple[Array, ...]
     arrays: list[Array]  # what the fields point to
-    kind: int = SHUFFLED
+    kind: int = SHUFFLED  # of the source, if this part decides it
 
 
 # Kernels hold bare pointers into these arrays, so they live exactly as long as their owner.
@@ -113,33 +111,39 @@ def _uploaded(build: Callable[..., _Part], owner: Any, *options: bool) -> _Part:
 
     known, key = _parts.setdefault(owner, {}), (cupy.cuda.Device().id, *options)
     if key not in known:
-        part = build(cupy.asarray, owner, *options)
+        part = build(owner, *options)
         cupy.cuda.get_current_stream().synchronize()  # other streams will read these arrays
         known.setdefault(key, part)
     return known[key]
 
 
-def _values(upload: _Upload, source: Shuffled, exact: bool) -> _Part:
-    values = upload(source.values if exact else source.single_values)
+def _upload(values: Array) -> Array:
+    import cupy
+
+    return cupy.asarray(values)
+
+
+def _values(source: Shuffled, exact: bool) -> _Part:
+    values = _upload(source.values if exact else source.single_values)
     return _Part((values,), [values])
 
 
-def _labels(upload: _Upload, labelling: Labelling) -> _Part:
+def _labels(labelling: Labelling) -> _Part:
     given = np.pad(labelling.given, (0, -len(labelling.given) % 16))
-    arrays = [upload(given), upload(labelling.cuts)]
+    arrays = [_upload(given), _upload(labelling.cuts)]
     return _Part((*arrays, np.uint32(len(labelling.cuts))), arrays)
 
 
-def _lookup(upload: _Upload, tables: TablePair, exact: bool) -> _Part:
+def _lookup(tables: TablePair, exact: bool) -> _Part:
     match (lookups.exact_lookup if exact else lookups.fast_lookup)(tables):
         case lookups.Dyadic(cubics):
-            copies, arrays = 16 // cubics.shape[3], [upload(cubics)]
+            copies, arrays = 16 // cubics.shape[3], [_upload(cubics)]
             masks = np.array([copies - 1, 0x2000 - 16 * copies], np.uint32)
             return _Part((struct(*arrays, masks),), arrays, DYADIC)
         case lookups.Binary(cuts, values):
             return _Part((struct(2 * cuts, values),), [], BINARY)
         case lookups.Searched(shift, guide, starts, cubics):
-            arrays = [upload(guide), upload(starts), upload(cubics)]
+            arrays = [_upload(guide), _upload(starts), _upload(cubics)]
             flags = np.array([shift, not cubics[:, 1:].any()], np.uint32)
             return _Part((struct(*arrays, flags),), arrays, SEARCHED)
 

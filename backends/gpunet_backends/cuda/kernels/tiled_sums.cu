@@ -21,18 +21,18 @@ __device__ __forceinline__ Block right_operand(const Near& near, int slot, int J
   return SQUARES ? load_symmetric<RIGHT>(near, slot, J, K) : load<RIGHT>(near, slot);
 }
 
-// A thread block multiplies 4 x 4 blocks, and each of its four warps 2 x 2 of them.
-// partial: (replicates, such squares, warps, SUMS).
+// A thread block multiplies a tile of 4 x 4 blocks, and each of its four warps 2 x 2 of them.
+// partial: (replicates, such tiles, warps, SUMS).
 extern "C" __global__ __launch_bounds__(128, SQUARES ? 2 : 3) void tiled_products(
     const char* blocks, int rows, const float* nodes, float* partial) {
   extern __shared__ __align__(128) char stages[];
-  const int side = (rows + 3) / 4, squares = triangular(side);
-  const long long r = blockIdx.x / squares;
+  const int side = (rows + 3) / 4, tiles = triangular(side);
+  const long long r = blockIdx.x / tiles;
   const Far far = replicate_blocks(blocks, r, rows);
 
   // The longest products first: columns from the right or, with SQUARES, rows from the bottom.
-  const int tile = blockIdx.x % squares;
-  const int2 order = row_and_column(SQUARES ? squares - 1 - tile : tile);
+  const int tile = blockIdx.x % tiles;
+  const int2 order = row_and_column(SQUARES ? tiles - 1 - tile : tile);
   const int left = 4 * (SQUARES ? order.y : side - 1 - order.x);
   const int top = SQUARES ? 4 * order.x : left + 4 * order.y;
   const int steps = min((SQUARES ? top : left) + 4, rows);
