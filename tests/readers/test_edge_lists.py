@@ -77,6 +77,8 @@ def test_the_way_of_saving_changes_nothing(read, pairs, contents):
         ("a\tb\t3\nb c 5\nc\td\t1\n", {"a-b": 3, "b-c": 5, "c-d": 1}),
         ("Bird 1\tBird 2\t3\nBird 2\tBird 3\t5\n", {"Bird 1-Bird 2": 3, "Bird 2-Bird 3": 5}),
         ('"Lee, A",b,1\nb,"say ""hi""",2\n', {"Lee, A-b": 1, 'b-say "hi"': 2}),
+        ('"a, ", "b, ""c""", 1\n"a, ", "d", 2\n', {'a,-b, "c"': 1, "a,-d": 2}),
+        ('a,  "b, c",  1\na,  "d",  2\n', {"a-b, c": 1, "a-d": 2}),
         ("a b 1 # first\nb c -2\n", {"a-b": 1, "b-c": -2}),
         ("#x,#y,1\n#y,#z,2\n", {"#x-#y": 1, "#y-#z": 2}),
         ("007,7,1\n7,8,2\n", {"007-7": 1, "7-8": 2}),
