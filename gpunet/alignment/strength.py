@@ -17,9 +17,7 @@ from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
 from gpunet.inference.rejection import Interval
 from gpunet.network import Network
-from gpunet.readers.threads import in_threads
 from gpunet.seeds import Rng, as_seed
-from gpunet.sparse.edges import is_sparse
 from gpunet_backends import Backend, choose_backend
 
 _UNEQUAL_DENSITIES = 0.01
@@ -85,11 +83,7 @@ def alignment_strength(
     seed = as_seed(rng)
     directed = directed or any(isinstance(s, Network) and s.directed for s in (g, h))
     cuts = [None, None] if threshold is None else np.broadcast_to(threshold, 2).tolist()
-    whole = in_threads(
-        lambda given: read_graph(*given, directed, bipartite),
-        [(g, cuts[0]), (h, cuts[1])],
-        rows=sum(source.nnz for source in (g, h) if is_sparse(source)),
-    )
+    whole = [read_graph(*given, directed, bipartite) for given in zip((g, h), cuts, strict=True)]
 
     kept = None
     if matcher is not None:
