@@ -14,6 +14,7 @@ import cpu_peers
 import numpy as np
 from hardware import floor
 from scipy import stats
+from threadpoolctl import threadpool_limits
 from timing import elapsed, per_item, report, table, warm
 
 import gpunet as gn
@@ -52,6 +53,8 @@ def short_statistics(a, label, names):
     peer, compute = ("NumPy", cpu_peers.observed) if BACKEND == "numpy" else ("PyTorch", with_torch)
     for name in names:
         ours, theirs = finished(STATISTICS[name], a), finished(compute, a, name)
+        with threadpool_limits(1):  # NumPy's and SciPy's threads can get in each other's way
+            theirs = min(theirs, finished(compute, a, name))
         report(f"{name}, {label}", ours, {peer: theirs}, floor=least_seconds(a, name))
 
 
