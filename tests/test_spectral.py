@@ -49,6 +49,13 @@ def test_fused_value_matches_eigvalsh(backend, name):
     assert plan.run(backend, range(1), 1)[0, 0] == pytest.approx(by_eigvalsh(a), abs=2e-2, rel=2e-2)
 
 
+def test_a_network_large_enough_for_blas_matches_eigvalsh():
+    a = noise(1203, stats.expon())
+    fast = shuffles_of(a[np.tril_indices(len(a), -1)], 0).plan([gn.Spectral()], "fast")
+    assert gn.Spectral()(a) == pytest.approx(expected := by_eigvalsh(a), abs=1e-7)
+    assert fast.run(gn.get_backend("numpy"), range(1), 1) == pytest.approx(expected, abs=2e-2)
+
+
 @pytest.mark.parametrize("overlap", [1e-5, 1e-6, 1e-7])
 def test_a_top_eigenvector_nearly_at_right_angles_to_the_start_is_found(backend, overlap):
     n, rng, start = 60, np.random.default_rng(0), start_vector(60)

@@ -53,8 +53,8 @@ def _routine(name: str) -> Any:
     return intrinsic(typed)
 
 
-PLAIN, TRANSPOSED = b"NT"
-gemm = _routine("gemm")
+PLAIN, TRANSPOSED, UPPER = b"NTU"
+gemm, symv = _routine("gemm"), _routine("symv")
 
 
 @functools.cache

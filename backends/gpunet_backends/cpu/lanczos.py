@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpunet_backends.cpu import blas
 from gpunet_backends.cpu.jit import by_type, inlined, kernel
 from gpunet_backends.portable.spectrum import (
     CHECK_EVERY,
@@ -14,7 +15,8 @@ from gpunet_backends.portable.spectrum import (
     step_limits,
 )
 
-_POINTS = 16
+_POINTS = 32  # enough for their loop to vectorise
+_BLAS_FROM = 1200  # nodes
 
 
 class Limits(NamedTuple):
@@ -48,8 +50,11 @@ class Sparse(NamedTuple):
 
 @kernel
 def _multiply_dense(matrix: Dense, v: NDArray[Any], w: NDArray[Any]) -> None:
-    # BLAS has this product, but takes a lock in each call, and threads then wait on one another.
     a, w[:] = matrix.weights, 0
+    # BLAS can use every core, but takes a lock in each call, on which short products would wait.
+    if len(v) >= _BLAS_FROM:
+        blas.symv(blas.UPPER, len(v), 1.0, a, a.shape[1], v, 1, 0.0, w, 1)
+        return
     for i in range(np.uint64(len(v) % 4)):
         _add_row(a, v, w, i, np.uint64(0))
     for i0 in range(np.uint64(len(v) % 4), np.uint64(len(v)), np.uint64(4)):

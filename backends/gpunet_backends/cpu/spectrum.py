@@ -12,7 +12,7 @@ from gpunet_backends.cpu.sources import HostSource, fill, flat_rows, on_host
 from gpunet_backends.portable import spectrum as portable
 from gpunet_backends.portable.sources import Source
 
-_LAPACK_IS_QUICKER = 16
+_LAPACK_IS_QUICKER = 8
 
 
 def top_eigenvalue(backend: Backend, b: Array) -> Array:
