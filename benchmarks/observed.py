@@ -5,6 +5,7 @@
 The CPU's peer is NumPy with the same checks of its input. The GPU's is PyTorch with none.
 """
 
+import importlib
 import sys
 import tempfile
 from functools import partial
@@ -24,7 +25,7 @@ STATISTICS = {"k=3": gn.Cycle(3), "k=4": gn.Cycle(4), "spectral": gn.Spectral()}
 
 
 def networks(n, *batch):
-    xp = gn.get_backend(BACKEND).xp
+    xp = importlib.import_module(BACKEND)
     upper = xp.triu(xp.random.default_rng(n).standard_exponential((*batch, n, n)), 1)
     return upper + upper.mT
 
