@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import array_api_compat.numpy
+import array_api_strict
 import pytest
 from scipy import stats
 
@@ -68,6 +69,15 @@ def test_a_registered_primitive_is_used_and_a_wrong_one_is_caught():
     assert all(mine > ours + 0.01)
     with pytest.raises(AssertionError, match="triangles"):
         checks()["fused_sums, smooth, n=33"](gn.get_backend("mine"))
+
+
+def test_an_array_of_a_library_that_is_no_backend_is_shuffled_on_the_cpu():
+    a = MODEL.sample(1, rng=0).weights[0]
+    found, expected = (
+        gn.permutation_test(x, gn.Cycle(), rng=0) for x in (array_api_strict.asarray(a), a)
+    )
+    assert (found.backend, found.pvalue) == ("numpy", expected.pvalue)
+    assert found.null_distribution.__array_namespace__() is array_api_strict
 
 
 def test_an_interruption_stops_the_workers_promptly(monkeypatch):

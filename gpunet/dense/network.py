@@ -12,7 +12,7 @@ from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.features import WEIGHTS, Feature, observed_features
 from gpunet.statistics.groups import exact_values
 from gpunet.strengths.pair_values import DenseValues
-from gpunet_backends import Array, Backend
+from gpunet_backends import Array, Backend, backend_names
 from gpunet_backends.portable.dense import unfold
 
 
@@ -43,8 +43,11 @@ class DenseNetwork:
         return shuffles_of(self.home.to_host(self.pairs), seed).plan(statistics, precision)
 
     def backend_for(self, plan: Plan, choice: str | Backend | None, replicates: int) -> Backend:
-        """An array that is not NumPy's is shuffled where it lies, unless a backend is named."""
-        if choice in (None, "auto") and self.home.name != "numpy":
+        """Another backend's array is shuffled where it lies, unless a backend is named.
+
+        A library that is no backend may lack the arithmetic of random words, as PyTorch does.
+        """
+        if choice in (None, "auto") and self.home.name in set(backend_names()) - {"numpy"}:
             return self.home
         return plan.backend(choice, replicates)
 
