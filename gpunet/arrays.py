@@ -1,5 +1,7 @@
 """Small operations on the arrays of any backend."""
 
+from typing import Any
+
 import numpy as np
 
 from gpunet_backends import Array, Backend, backend_of
@@ -28,3 +30,8 @@ def rows_of(table: Array) -> list[Array]:
 def unwrapped(values: Array) -> Array:
     """The array, or the scalar that its library has for an array of no dimensions."""
     return values[()] if values.ndim == 0 else values
+
+
+def with_values(edges: Any, values: Any) -> Any:
+    """A sparse matrix that shares the pattern of `edges`, and stores other values."""
+    return type(edges)((values, edges.indices, edges.indptr), edges.shape)

@@ -50,7 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("gpunet: interrupted", *error.args, sep=": ", file=sys.stderr)
         return 130
     except (ValueError, OSError, MemoryError) as error:
-        print(f"gpunet: {_worded(error)}", file=sys.stderr)
+        print(f"gpunet: {worded(error)}", file=sys.stderr)
         return 2
     try:
         print(json.dumps(report.data, indent=2) if args.json else report.text, flush=True)
@@ -59,11 +59,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     return report.status
 
 
-def _worded(error: Exception) -> str:
+def worded(error: Exception, path: str = "") -> str:
     """An error of the system without its number: "a.csv: No such file or directory"."""
     if not (isinstance(error, OSError) and error.strerror):
         return str(error)
-    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    name = error.filename or path
+    return f"{name}: {error.strerror}" if name else error.strerror
 
 
 class _Parser(argparse.ArgumentParser):

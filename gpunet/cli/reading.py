@@ -8,8 +8,6 @@ from gpunet.network import Network, printable
 from gpunet.readers import read_network
 from gpunet.readers.reading import CHOICES
 
-__all__ = ["add_reading_arguments", "printable", "read"]
-
 
 def _character(name: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(name, name)

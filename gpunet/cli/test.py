@@ -9,7 +9,7 @@ from typing import Any
 from tqdm import tqdm
 
 from gpunet.arguments import check_probability
-from gpunet.cli import Report
+from gpunet.cli import Report, worded
 from gpunet.cli.reading import add_reading_arguments, read
 from gpunet.cli.shared import add_run_arguments
 from gpunet.inference.community import CommunityResult, community_test
@@ -117,10 +117,7 @@ def _many(args: argparse.Namespace) -> Report:
         try:
             network, result = _test(path, args)
         except (ValueError, OSError, MemoryError) as error:
-            cause = getattr(error, "strerror", None)
-            message = (
-                f"{getattr(error, 'filename', None) or path}: {cause}" if cause else str(error)
-            )
+            message = worded(error, path)
             data.append({"file": path, "error": message})
             rows.append((name, "failed: see below"))
             notes.append(printable(message))

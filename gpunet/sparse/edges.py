@@ -55,10 +55,5 @@ def is_mostly_full(edges: Any) -> bool:
     return bool(3 * edges.nnz >= 2 * n * (n - 1))
 
 
-def with_values(edges: Any, values: Any) -> Any:
-    """A matrix that shares the pattern of `edges`, and stores other values."""
-    return type(edges)((values, edges.indices, edges.indptr), edges.shape)
-
-
 def _entry(matrix: Any, place: Any) -> tuple[int, int]:
     return int(np.searchsorted(matrix.indptr, place, "right")) - 1, int(matrix.indices[place])

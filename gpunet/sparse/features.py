@@ -6,14 +6,20 @@ from typing import Any
 import numpy as np
 
 from gpunet.aliases import Floats
-from gpunet.statistics.features import Feature, constant_weights, finite_features, power_of_two
+from gpunet.statistics.features import (
+    WEIGHTS,
+    Feature,
+    constant_weights,
+    finite_features,
+    power_of_two,
+)
 from gpunet_backends import get_backend
 
 
 def stored_features(edges: Any, feature: Feature) -> Floats:
     """Each stored weight's feature less that of an absent pair, in a unit near the largest."""
     n, weights = edges.shape[0], edges.data
-    y = weights if feature == Feature() else _less_that_of_zero(feature, weights, n * (n - 1))
+    y = weights if feature == WEIGHTS else _less_that_of_zero(feature, weights, n * (n - 1))
     if not (size := max(-y.min(initial=0), y.max(initial=0))):
         raise constant_weights(feature, weights.min(initial=0), weights.max(initial=0))
     return np.asarray(y / power_of_two(np, size))

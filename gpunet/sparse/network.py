@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from gpunet.aliases import Floats, Integers
+from gpunet.arrays import with_values
 from gpunet.plans import Plan
 from gpunet.seeds import Purpose
-from gpunet.sparse.edges import checked_edges, home_of, is_mostly_full, with_values
+from gpunet.sparse.edges import checked_edges, home_of, is_mostly_full
 from gpunet.sparse.features import stored_features
 from gpunet.sparse.statistics import features_needed, of_sparse_features
 from gpunet.statistics.features import WEIGHTS, Feature

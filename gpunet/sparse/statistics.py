@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.sparse.edges import with_values
+from gpunet.arrays import with_values
 from gpunet.statistics.base import WeightStatistic
 from gpunet.statistics.centring import square_terms, triangle_terms
 from gpunet.statistics.cycle import Cycle

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
+from gpunet.arrays import with_values
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.portable.cycles import short_cycles
 from gpunet_backends.portable.dense import fold, unfold
@@ -76,22 +77,22 @@ class SparseValues:
     def of(cls, edges: Any) -> Self:
         """A ``csr_array``, in units of its largest weight."""
         unit = edges.data.max(initial=0) or 1
-        values = cls(get_backend("numpy"), edges, np.zeros(edges.shape[0]))
-        return replace(values, edges=values._with(edges.data / unit))
+        scaled = with_values(edges, edges.data / unit)
+        return cls(get_backend("numpy"), scaled, np.zeros(edges.shape[0]))
 
     @property
     def n(self) -> int:
         return len(self.v)
 
     def pattern(self) -> Self:
-        return replace(self, edges=self._with(np.sign(self.edges.data)))
+        return replace(self, edges=with_values(self.edges, np.sign(self.edges.data)))
 
     def times(self, v: Array) -> Array:
         weighted = self.v * v[0]
         return (self.edges @ v[0] + self.sign * self.v * (weighted.sum() - weighted))[None]
 
     def scaled(self, s: Array) -> Self:
-        edges = self._with(self.edges.data * self._on_edges(s[0]))
+        edges = with_values(self.edges, self.edges.data * self._on_edges(s[0]))
         return replace(self, edges=edges, v=self.v * s[0])
 
     def less_outer(self, u: Array) -> Self:
@@ -113,23 +114,20 @@ class SparseValues:
     def power(self, k: int) -> Self:
         background = self.sign * self._on_edges(self.v)
         data = _power(self.edges.data + background, k) - _power(background, k)
-        return replace(self, edges=self._with(data), v=self.v**k, sign=self.sign**k)
+        return replace(self, edges=with_values(self.edges, data), v=self.v**k, sign=self.sign**k)
 
     def triangles(self) -> Array:
         """Triangles with three, two, one and none of their entries taken from `edges`."""
         v, v2, edges = self.v, self.v**2, self.edges
         pull = edges @ v
         three = sparse_triangle_sum(self.backend, edges)
-        two = np.sum(pull**2 - self._with(edges.data**2) @ v2) / 2
+        two = np.sum(pull**2 - with_values(edges, edges.data**2) @ v2) / 2
         one = (v * pull) @ (v2.sum() / 2 - v2)
         none = outer_triangles(self.backend.xp, v[None])
         return three + self.sign * two + self.sign**2 * one + self.sign * none
 
     def _on_edges(self, u: Array) -> Array:
         return np.repeat(u, np.diff(self.edges.indptr)) * u[self.edges.indices]
-
-    def _with(self, data: Array) -> Any:
-        return type(self.edges)((data, self.edges.indices, self.edges.indptr), self.edges.shape)
 
 
 PairValues: TypeAlias = DenseValues | SparseValues

@@ -16,7 +16,7 @@ from scipy.io import savemat
 
 import gpunet as gn
 from gpunet.cli import main, reading
-from gpunet.network import csv_text
+from gpunet.network import csv_text, printable
 from gpunet.readers.sizes import LIMITS
 
 
@@ -128,7 +128,7 @@ def test_any_text_gives_a_network_or_one_printable_line(tmp_path_factory, start,
 
 
 def test_names_stay_text():
-    assert reading.printable("Zoë\x1b[2J\n\u202e") == r"Zoë\x1b[2J\n\u202e"
+    assert printable("Zoë\x1b[2J\n\u202e") == r"Zoë\x1b[2J\n\u202e"
     cells = ["=1+1", " +1", "-1", "@A1", "\tx", "Zoë"]
     assert list(map(csv_text, cells)) == [f"'{cell}" for cell in cells[:-1]] + ["Zoë"]
 

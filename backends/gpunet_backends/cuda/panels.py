@@ -4,13 +4,13 @@ import numpy as np
 
 from gpunet_backends.backend import Array, Backend
 from gpunet_backends.cuda.compiler import Kernel
+from gpunet_backends.cuda.launch import struct
 from gpunet_backends.portable.panels import Side
 
 KERNELS = [Kernel("panels.cu", name) for name in ("masked_panel", "survey_panel", "panel_sums")]
 _MASKED, _SURVEY, _SUMS = KERNELS
 
 _THREADS = (256,)
-_PANEL = np.dtype([("fields", np.int64, (5,))])
 
 
 def masked_panel(
@@ -37,4 +37,4 @@ def panel_sums(backend: Backend, lower: Array, shift: float) -> Array:
 
 def _panel(x: Array) -> Array:
     """The ``Panel`` struct of ``panels.cu``."""
-    return np.array([((x.data.ptr, *(step // 8 for step in x.strides), *x.shape),)], _PANEL)
+    return struct(x, np.array(x.strides, np.int64) // x.itemsize, np.array(x.shape, np.int64))
