@@ -90,7 +90,8 @@ def _in_float_order(table: Table, pieces: int) -> NDArray[np.float64]:
     piece = np.searchsorted(table.starts, [first, POSITIONS - 1 - first], side="right") - 1
     # position − start = f / 2 + shift: expand each cubic in powers of f.
     shift = np.array([0, POSITIONS])[:, None, None] - table.starts[piece] - 0.5
-    terms = np.pad(table.coefficients, [(0, 0), (0, 4 - table.coefficients.shape[1])])
+    terms = np.zeros((len(table.starts), 4))
+    terms[:, : table.coefficients.shape[1]] = table.coefficients
     c0, c1, c2, c3 = np.moveaxis(terms[piece], -1, 0)
     powers = [
         c0 + shift * (c1 + shift * (c2 + shift * c3)),

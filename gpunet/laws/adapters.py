@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gpunet.laws.law import Continuous, Law
+from gpunet.laws.continuous import Continuous
+from gpunet.laws.law import Law
 from gpunet_backends.portable.tables import POSITIONS
 
 # A discrete law has an atom at each of its first 2**20 integers. Further out, where only the

@@ -1,39 +1,29 @@
 """Any law of weights, as atoms beside continuous parts, and its table of quantiles."""
 
 import functools
-import time
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from tqdm import tqdm
 
 from gpunet._core.aliases import Floats
 from gpunet._core.text import counted
+from gpunet.laws.continuous import Blend, Continuous
 from gpunet.laws.fitting import Positions, fit_table
 from gpunet_backends.portable.tables import POSITIONS, Table, dyadic_starts
-
-Function: TypeAlias = Callable[[Floats], Floats]
 
 # Errors are checked at a few points of each piece, so aim well inside the 1e-6 that is promised.
 _TOLERANCE = 3e-7
 # The first rounds also hold the error to a share of the piece's rise, which keeps weights that
 # crowd toward a bound, as gamma's do toward 0, in their proper proportions.
 _SHARE_OF_RISE, _ROUNDS_BY_RISE = 1e-4, 3
-_SLOW_CHUNK = 16
+_QUARTERS = np.array([0.25, 0.5, 0.75])
 # Measured peaks, with the kernels' copies of the tables. A continuous part adds a few pieces.
 _BYTES_PER_ATOM, _BYTES_PER_STEP, _BYTES_PER_CUBIC, _PIECES = 50, 150, 400, 100
-
-
-class Continuous(NamedTuple):
-    """A law with no atoms, by SciPy's names for its functions."""
-
-    cdf: Function
-    sf: Function
-    ppf: Function
-    isf: Function
+# Models that pool the same laws, as along a study's grid of sizes, then share one table.
+_MIXTURES: "weakref.WeakValueDictionary[Hashable, Law]" = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,6 +110,9 @@ class Law:
         used = [(law, float(share)) for law, share in zip(laws, shares, strict=True) if share > 0]
         if all(law is used[0][0] for law, _ in used):
             return used[0][0]
+        key = tuple((weakref.ref(law), share) for law, share in used)
+        if known := _MIXTURES.get(key):
+            return known
         atoms = functools.reduce(_union, (law.atoms for law, _ in used))
         masses = np.zeros(len(atoms))
         for law, share in used:
@@ -127,7 +120,8 @@ class Law:
         if not masses.all():  # the least have underflowed
             atoms, masses = atoms[masses > 0], masses[masses > 0]
         parts = tuple(part for law, _ in used for part in law.parts)
-        return cls(atoms, masses, parts, tuple(s * own for law, s in used for own in law.shares))
+        own_shares = tuple(share * own for law, share in used for own in law.shares)
+        return _MIXTURES.setdefault(key, cls(atoms, masses, parts, own_shares))
 
     @functools.cached_property
     def table(self) -> Table:
@@ -137,25 +131,14 @@ class Law:
             starts = _positions(below)
             drawn = np.diff(starts) > 0
             return Table.of_steps(starts[:-1][drawn], self.atoms[drawn])
-
-        share = sum(self.shares)
-        passed = self._tail("cdf", self.atoms)
-        first, end = (_positions(share * passed + mass) for mass in (below[:-1], below[1:]))
-
-        def quantiles(positions: Positions) -> Floats:
-            ended = np.searchsorted(end, positions, side="right")
-            on_atom = np.searchsorted(first, positions, side="right") > ended
-            p = (positions + 0.5) / POSITIONS
-            lower, upper = (p - below[ended]) / share, (1 - p - (below[-1] - below[ended])) / share
-            values = np.empty(positions.shape)
-            values[on_atom] = self.atoms[ended[on_atom]]
-            values[~on_atom] = self._continuous_quantiles(lower[~on_atom], upper[~on_atom])
-            return values
-
-        grid = dyadic_starts(8) / POSITIONS
-        spread = _positions(share * grid + below[np.searchsorted(passed, grid, side="right")])
-        starts = np.unique(np.concatenate([[0], spread, first, end]))
-        return self._fitted(quantiles, starts[starts < POSITIONS])
+        quantiles = _Quantiles(self.atoms, below, Blend(self.parts, self.shares))
+        table = fit_table(quantiles, quantiles.starts(), quantiles.allowed_error, monotone=True)
+        if table is None:
+            raise ValueError(
+                "the law's quantile function is too rough, or not finite: check its parameters, "
+                "or pass gpunet.laws.empirical of a large sample from it"
+            )
+        return table
 
     @property
     def table_bytes(self) -> int:
@@ -164,67 +147,44 @@ class Law:
         each = _BYTES_PER_CUBIC if self.parts else _BYTES_PER_STEP
         return int(_BYTES_PER_ATOM * len(self.atoms) + each * (drawn + _PIECES * len(self.parts)))
 
-    def _fitted(self, quantiles: Callable[[Positions], Floats], starts: Positions) -> Table:
-        quarters = np.array([0.25, 0.5, 0.75])
-        low, median, high = self._continuous_quantiles(quarters, 1 - quarters)
 
-        def allowed(values: Floats, round_: int) -> Floats:
-            error = _TOLERANCE * np.maximum(high - low, np.abs(values - median))
-            if round_ < _ROUNDS_BY_RISE:
-                error = np.minimum(error, _SHARE_OF_RISE * np.ptp(values, axis=1, keepdims=True))
-            return np.asarray(error + 2e-15 * np.abs(values) + 1e-290)
+class _Quantiles:
+    """The quantile function of atoms beside a blend, with what `fit_table` needs to fit it."""
 
-        table = fit_table(quantiles, starts, allowed, monotone=True)
-        if table is None:
-            raise ValueError(
-                "the law's quantile function is too rough, or not finite: check its parameters, "
-                "or pass gpunet.laws.empirical of a large sample from it"
-            )
-        return table
+    def __init__(self, atoms: Floats, below: Floats, blend: Blend) -> None:
+        self._atoms, self._below, self._blend, self._share = atoms, below, blend, sum(blend.shares)
+        self._passed = blend.tail(atoms, np.ones(len(atoms), bool))
+        self._first = _positions(self._share * self._passed + below[:-1])
+        self._end = _positions(self._share * self._passed + below[1:])
 
-    def _continuous_quantiles(self, lower: Floats, upper: Floats) -> Floats:
-        """Compute each quantile from its nearer tail, whose probability keeps all its digits."""
-        values, low_half, least = np.empty(lower.shape), lower <= upper, 0.25 / POSITIONS
-        values[low_half] = self._inverse("cdf", "ppf", np.maximum(lower[low_half], least))
-        values[~low_half] = self._inverse("sf", "isf", np.maximum(upper[~low_half], least))
+    def starts(self) -> Positions:
+        """A piece for each atom, and pieces that shrink toward the blend's tails."""
+        grid = dyadic_starts(8) / POSITIONS
+        below = self._below[np.searchsorted(self._passed, grid, side="right")]
+        spread = _positions(self._share * grid + below)
+        starts = np.unique(np.concatenate([[0], spread, self._first, self._end]))
+        return starts[starts < POSITIONS]
+
+    def __call__(self, positions: Positions) -> Floats:
+        ended = np.searchsorted(self._end, positions, side="right")
+        on_atom = np.searchsorted(self._first, positions, side="right") > ended
+        p, below = (positions[~on_atom] + 0.5) / POSITIONS, self._below[ended[~on_atom]]
+        lower = np.append(_QUARTERS, (p - below) / self._share)
+        upper = np.append(1 - _QUARTERS, (1 - p - (self._below[-1] - below)) / self._share)
+        # Each quantile comes from its nearer tail, whose probability keeps all its digits.
+        nearer = np.maximum(np.minimum(lower, upper), 0.25 / POSITIONS)
+        found, values = self._blend.quantiles(nearer, lower <= upper), np.empty(positions.shape)
+        self._quartiles, values[~on_atom] = found[:3], found[3:]
+        values[on_atom] = self._atoms[ended[on_atom]]
         return values
 
-    def _tail(self, name: str, x: Floats) -> Floats:
-        tails = [getattr(part, name)(x) for part in self.parts]
-        return np.asarray(np.tensordot(self.shares, tails, 1) / sum(self.shares))
-
-    def _inverse(self, tail: str, inverse: str, p: Floats) -> Floats:
-        own = np.array([_with_progress(getattr(part, inverse), p) for part in self.parts], float)
-        if len(own) == 1 or p.size == 0:
-            return np.asarray(own[0])
-        from scipy.optimize.elementwise import find_root
-
-        def excess(x: Floats, /, *targets: Floats, **_: object) -> Floats:
-            return self._tail(tail, x) / targets[0] - 1
-
-        # The mixture's quantile lies between those of its parts.
-        found = find_root(
-            excess,
-            (own.min(axis=0), own.max(axis=0)),
-            args=(p,),
-            tolerances={"fatol": 1e-13},
-        )
-        (left, right), (at_left, at_right) = found.bracket, found.f_bracket
-        return np.where(np.abs(at_left) <= np.abs(at_right), left, right)
-
-
-def _with_progress(quantile: Function, p: Floats) -> Floats:
-    """The quantiles, with a progress bar if SciPy is slow, as it is where it must integrate."""
-    start = time.perf_counter()
-    first = quantile(p[:_SLOW_CHUNK])
-    rest = p[_SLOW_CHUNK:]
-    if not rest.size:
-        return first
-    if time.perf_counter() - start < 0.01:
-        return np.append(first, quantile(rest))
-    chunks = np.array_split(rest, -(-len(rest) // _SLOW_CHUNK))
-    bar = tqdm(chunks, "the law's quantiles", delay=1, leave=False, disable=None)
-    return np.concatenate([first, *map(quantile, bar)])
+    def allowed_error(self, values: Floats, round_: int) -> Floats:
+        """The error allowed in the `values` of the last call, which also found the quartiles."""
+        low, median, high = self._quartiles
+        error = _TOLERANCE * np.maximum(high - low, np.abs(values - median))
+        if round_ < _ROUNDS_BY_RISE:
+            error = np.minimum(error, _SHARE_OF_RISE * np.ptp(values, axis=1, keepdims=True))
+        return np.asarray(error + 2e-15 * np.abs(values) + 1e-290)
 
 
 def _union(first: Floats, second: Floats) -> Floats:

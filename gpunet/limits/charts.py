@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from gpunet._core.aliases import Floats
-from gpunet.laws.law import Continuous, Function
+from gpunet.laws.continuous import Continuous, Function
 
 REACH = 300.0
 """The largest |z| that is used. At that z, x² does not yet overflow."""

@@ -10,7 +10,7 @@ from scipy import special
 
 from gpunet._core.aliases import Floats
 from gpunet.laws import Law, as_law
-from gpunet.laws.law import Function
+from gpunet.laws.continuous import Function
 from gpunet.limits import charts
 from gpunet.limits.family import Cut, Family, Member, shown
 from gpunet.limits.quadrature import DivergesError, Mesh, Points, Tilt, on_atoms, on_integers

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gpunet._core.aliases import Floats
 from gpunet.laws import as_law
-from gpunet.laws.law import Function
+from gpunet.laws.continuous import Function
 from gpunet.limits.closed_forms import Gamma, as_family
 from gpunet.limits.custom import ExponentialFamily
 from gpunet.limits.family import Cut, Family, Member, shown

@@ -16,7 +16,7 @@ from scipy.interpolate import PchipInterpolator
 
 from gpunet._core.aliases import Floats
 from gpunet.laws import Law
-from gpunet.laws.law import Continuous, Function
+from gpunet.laws.continuous import Continuous, Function
 from gpunet.limits.binning import running_sums
 from gpunet.limits.charts import REACH, Chart
 

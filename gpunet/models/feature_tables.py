@@ -7,7 +7,7 @@ the integer word, and neither the unit nor the origin of the weights reaches a k
 import bisect
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -178,8 +178,8 @@ def fitting_tables(
 
     grids = () if any(law.is_steps for law in laws) else PIECES_PER_OCTAVE
     fits: list[Callable[[Table], Table | None]] = [partial(on_grid, pieces=p) for p in grids]
-    for fit in (*fits, on_own_pieces):
-        tables = [table for table in takewhile(bool, map(fit, laws)) if table]
+    for fit in (*fits, on_own_pieces):  # cached, since a pooled model has one law twice
+        tables = [table for table in takewhile(bool, map(cache(fit), laws)) if table]
         if len(tables) == len(laws):
             yield tables
 

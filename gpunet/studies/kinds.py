@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import weakref
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -47,7 +48,8 @@ class Kind:
         self.texts = self._of_type(str)
         """The keys whose text is no formula."""
         self.switches = self._of_type(bool)
-        self._latest_laws: dict[tuple[Any, ...], Law] = {}
+        self._laws: weakref.WeakValueDictionary[Any, Law] = weakref.WeakValueDictionary()
+        self._latest_laws: dict[Any, Law] = {}
 
     def model(self, given: Mapping[str, Any]) -> Any:
         """The model with these values of `keys`."""
@@ -70,14 +72,15 @@ class Kind:
         return as_model(applied(maker, **given)) if self.is_users else maker(**given)
 
     def _shared_laws(self, given: Mapping[str, Any]) -> dict[str, Law]:
-        """`within` and `between`. One that the previous model had too is not tabulated again."""
+        """`within` and `between`. One that a living model has too is not tabulated again."""
         written = {
             (key, law.dist.name, law.args, *law.kwds.items()): law
             for key, law in given.items()
             if key in ("within", "between") and _is_by_numbers(law)
         }
-        kept = self._latest_laws = {k: law for k, law in self._latest_laws.items() if k in written}
-        laws = self._latest_laws = {k: kept.get(k) or as_law(law) for k, law in written.items()}
+        self._latest_laws = {k: law for k, law in self._latest_laws.items() if k in written}
+        laws = self._latest_laws = {k: self._laws.get(k) or as_law(x) for k, x in written.items()}
+        self._laws.update(laws)
         return {key[0]: law for key, law in laws.items()}
 
     def forget_laws(self) -> None:

@@ -90,7 +90,10 @@ def octave_edges(pieces: int) -> NDArray[np.float64]:
     return np.asarray(2.0 ** np.arange(OCTAVES)[:, None] * (1 + np.arange(pieces) / pieces))
 
 
+@functools.cache
 def dyadic_starts(pieces: int) -> NDArray[np.int64]:
     """The grid that cuts each halving of either tail's probability into equal `pieces`."""
     lower = np.ceil((octave_edges(pieces).ravel() - 1) / 2).astype(np.int64)
-    return np.unique(np.concatenate([lower, [POSITIONS // 2], POSITIONS - lower[lower > 0]]))
+    starts = np.unique(np.concatenate([lower, [POSITIONS // 2], POSITIONS - lower[lower > 0]]))
+    starts.flags.writeable = False
+    return starts
