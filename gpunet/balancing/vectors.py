@@ -99,9 +99,7 @@ def call(statistic: Statistic, x: Array, y: Array) -> Array:
     if rows == pairs > 1:  # a function of one x and y could give the right shape by chance
         parts = [slice(1), slice(1, None)]
         return xp.concat([call(statistic, x[part, :], y[part, :]) for part in parts])
-    if x.dtype != dtype or y.dtype != dtype:
-        # As one block, which the allocator keeps for the next call. Fresh pages are slow.
-        x, y = xp.unstack(xp.astype(xp.stack([x, y]), dtype))
+    x, y = (xp.astype(v, dtype, copy=False) for v in (x, y))
     values = xp.asarray(statistic(*(v.view(Widening) if on_host else v for v in (x, y))))
     if values.shape != x.shape[:-1]:
         raise ValueError(

@@ -57,6 +57,9 @@ class NumpyBackend(Backend):
     def __init__(self) -> None:
         super().__init__("numpy", array_api_compat.numpy)
         self.tuned |= _TUNED  # a test checks these keys, which here would import every primitive
+        # Until glibc has freed one block this large, it gives each batch's memory back to the
+        # system. Faulting that in again doubles the time of replicates in float64.
+        np.empty(self.batch_bytes(), np.uint8)
 
     def describe(self) -> str:
         return f"Numba and BLAS on {self.workers} CPU core{'s' * (self.workers > 1)}"
