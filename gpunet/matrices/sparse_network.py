@@ -106,7 +106,7 @@ class SparseNetwork(Networks):
         return _Centred(SparseNetwork(self.n, self.features), y, self._fast)
 
     def _refuse_constant(self, feature: Feature, y: Any) -> None:
-        if self._observed and not (np.abs(y.data) > 0).any():
+        if self._observed and not ((y.data > 0).any() or (y.data < 0).any()):
             weights = np.append(self.edges.data, 0)
             raise constant_weights(feature, np.nanmin(weights), np.nanmax(weights))
 
@@ -115,9 +115,9 @@ class _Centred(CentredMatrices):
     def __init__(self, network: SparseNetwork, y: Any, fast: bool) -> None:
         super().__init__()
         entries, gaps = network.n * (network.n - 1), np.isnan(y.data)
-        size = np.fmax.reduce(np.abs(y.data), initial=0)
-        x = y.data / power_of_two(np, size)  # so that no product overflows
+        x = y.data.copy()
         x[gaps] = 0
+        x /= power_of_two(np, max(x.max(initial=0), -x.min(initial=0)))  # so no product overflows
         self._mean = x.sum() / (entries - np.count_nonzero(gaps))
         x[gaps] = self._mean
         self._deviation = math.sqrt(x @ x / entries - self._mean**2) or math.nan

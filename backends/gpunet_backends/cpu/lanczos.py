@@ -39,7 +39,7 @@ class Dense(NamedTuple):
 
 
 class Sparse(NamedTuple):
-    """A symmetric matrix in compressed rows."""
+    """Compressed rows. For `lanczos`, each edge is in the row of just one of its ends."""
 
     starts: NDArray[np.uint64]
     nodes: NDArray[np.uint32]
@@ -79,11 +79,14 @@ def _add_row(a: NDArray[Any], v: NDArray[Any], w: NDArray[Any], i: Any, first: A
 
 @kernel
 def _multiply_sparse(matrix: Sparse, v: NDArray[Any], w: NDArray[Any]) -> None:
+    w[:] = 0
     for i in range(len(v)):
-        total = 0.0
+        total, own = 0.0, v[i]
         for at in range(matrix.starts[i], matrix.starts[i + 1]):
-            total += matrix.weights[at] * v[matrix.nodes[at]]
-        w[i] = total
+            j, weight = matrix.nodes[at], matrix.weights[at]
+            total += weight * v[j]
+            w[j] += weight * own
+        w[i] += total
 
 
 _multiply = by_type({Dense: _multiply_dense, Sparse: _multiply_sparse})

@@ -17,7 +17,6 @@ from gpunet_backends.cpu.lanczos import Sparse, lanczos_in_stages, limits_for
 from gpunet_backends.portable import sparse as portable
 from gpunet_backends.portable.lanczos import CHECK_EVERY
 
-_LEAST_FLOAT32_TOLERANCE = 1e-5  # nearer to its rounding, float32 takes more steps than it saves
 _WORTH_ORDERING = 2**15  # entries
 _PATHS_IN_A_STAGE = 2**26
 
@@ -39,10 +38,11 @@ def sparse_cycle_sums(backend: Backend, matrix: Any) -> tuple[float, float]:
 def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
     # A sparse network's top eigenvalue often stands well apart, so look early.
     limits = limits_for(matrix.shape[0], tolerance)._replace(first_check=CHECK_EVERY)
-    dtype = np.float32 if tolerance >= _LEAST_FLOAT32_TOLERANCE else np.float64
+    starts, nodes, weights = half = _toward_hubs(*_rows(matrix))
     if matrix.nnz >= _WORTH_ORDERING:  # a row's end is predicted if the one before was as long
-        matrix = portable.by_degree(matrix, sort_rows=False)
-    top = lanczos_in_stages(_rows(matrix, dtype), mean, limits)
+        parts = weights, nodes.view(np.int32), starts.astype(matrix.indptr.dtype)
+        half = _rows(portable.by_degree(type(matrix)(parts, matrix.shape), sort_rows=False))
+    top = lanczos_in_stages(half, mean, limits)
     if np.isnan(top):
         return portable.sparse_top_eigenvalue.portable(backend, matrix, mean, tolerance)
     return top
@@ -60,9 +60,9 @@ def _in_stages(
     return triangles, squares
 
 
-def _rows(matrix: Any, dtype: type = np.float64) -> Sparse:
+def _rows(matrix: Any) -> Sparse:
     nodes = np.require(matrix.indices, np.int32, ["C", "W"]).view(uint32)
-    return Sparse(matrix.indptr.astype(uint64), nodes, np.require(matrix.data, dtype, ["C", "W"]))
+    return Sparse(matrix.indptr.astype(uint64), nodes, np.require(matrix.data, float, ["C", "W"]))
 
 
 @kernel
@@ -103,7 +103,7 @@ def _toward_hubs(starts: NDArray[uint64], nodes: NDArray[uint32], weights: NDArr
             kept_nodes[kept], kept_weights[kept] = j, weights[at]
             kept += uint64(degrees[j] + (j > i) > degrees[i])
         kept_starts[i + 1] = kept
-    return Sparse(kept_starts, kept_nodes, kept_weights)
+    return Sparse(kept_starts, kept_nodes[:kept], kept_weights[:kept])
 
 
 @kernel

@@ -26,7 +26,7 @@ def by_degree(matrix: Any, *, sort_rows: bool = True) -> Any:
         names = np.empty(len(order), matrix.indices.dtype)
         names[order] = np.arange(len(order))
         moved = matrix[order]
-        matrix = type(matrix)((moved.data, names[moved.indices], moved.indptr), matrix.shape)
+        matrix = type(matrix)((moved.data, names.take(moved.indices), moved.indptr), matrix.shape)
     if sort_rows and not matrix.has_sorted_indices:
         return matrix.T.tocsr()  # transposing sorts in linear time, and the matrix is symmetric
     return matrix
@@ -61,10 +61,7 @@ def sparse_cycle_sums(backend: Backend, matrix: Any) -> tuple[float, float]:
 
 @primitive
 def sparse_top_eigenvalue(backend: Backend, matrix: Any, mean: float, tolerance: float) -> float:
-    """The top eigenvalue of the matrix less `mean` off its diagonal, to a relative `tolerance`.
-
-    The largest weight must be near 1, since a loose tolerance may be met in float32.
-    """
+    """The top eigenvalue of the matrix less `mean` off its diagonal, to a relative `tolerance`."""
     from gpunet_backends.portable.lattices import Band
 
     band = None
