@@ -8,6 +8,8 @@ from gpunet.cycles.plan import CyclePlan
 from gpunet_backends import Array, Backend
 from gpunet_backends.portable.dense import row_products
 
+_OPERATIONS_AT_ONCE = 4e10  # under half a second of one core
+
 
 def evaluate(
     backend: Backend,
@@ -27,9 +29,9 @@ def evaluate(
         y = others[0] if others else None
         match step.operation:
             case "product":
-                result = x @ y
-            case "gram":
-                result = x @ x.mT  # NumPy sends this form to BLAS's symmetric product
+                result = _product(backend, x, y, advance, symmetric=False)
+            case "gram":  # NumPy sends this form to BLAS's symmetric product
+                result = _product(backend, x, x.mT, advance, symmetric=True)
             case "transpose":
                 result = x.mT
             case "times" | "vector times":
@@ -52,6 +54,23 @@ def evaluate(
             if plan.last_uses[operand] == at:
                 del results[operand]
     return results
+
+
+def _product(backend: Backend, x: Array, y: Array, advance: Advance, *, symmetric: bool) -> Array:
+    """``x @ y``, by tiles if it is so large that Ctrl-C would have to wait for it."""
+    n = x.shape[-1]
+    tiles = math.ceil(math.sqrt(2 * n**3 / (_OPERATIONS_AT_ONCE * backend.speed)))
+    if tiles == 1:
+        return x @ y
+    result = backend.xp.empty(x.shape, dtype=x.dtype, device=backend.device)
+    parts = [slice(n * at // tiles, n * (at + 1) // tiles) for at in range(tiles)]
+    for at, rows in enumerate(parts):
+        for columns in parts[: at + 1] if symmetric else parts:
+            result[:, rows, columns] = tile = x[:, rows, :] @ y[:, :, columns]
+            if symmetric:
+                result[:, columns, rows] = tile.mT
+            advance(0)
+    return result
 
 
 def _tetrahedra(

@@ -177,3 +177,10 @@ def test_work_that_cannot_fit_is_refused_at_once(backend):
     model = gn.WSBM(40_000, within=stats.norm(), between=stats.norm())
     with pytest.raises(MemoryError, match=r"about [\d,.]+ GB"):
         gn.simulate(model, gn.Cycle(9), 1, backend=backend)
+
+
+def test_products_by_tiles_give_the_same_sums(backend, monkeypatch):
+    monkeypatch.setattr("gpunet.cycles.evaluation._OPERATIONS_AT_ONCE", 200 / backend.speed)
+    b = signed(8, batch=(2,))
+    found = backend.to_host(gn.cycle_sum(backend.asarray(b), LENGTHS[:-1]))
+    np.testing.assert_allclose(found, [*map(true_sums, b)], rtol=1e-9)
