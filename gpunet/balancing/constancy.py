@@ -67,9 +67,20 @@ def is_balanced(
         return _ignores_the_split(statistic, pairs, max_seconds, backend)
     if _differs_plainly(statistic, pairs, choose_backend(backend, seconds=0)):
         return False
-    moments = exact_moments(uniform, statistic, target=0, max_seconds=max_seconds, backend=backend)
-    size = math.sqrt(moments.mse)
+    # Unless its values cancel to nearly 0, the statistic's size need not be found.
+    if _agrees_everywhere(statistic, uniform, 0, max_seconds, backend):
+        return True
+    moments = exact_moments(uniform, statistic, target=0, max_seconds=math.inf, backend=backend)
+    return _agrees_everywhere(statistic, uniform, math.sqrt(moments.mse), math.inf, backend)
 
+
+def _agrees_everywhere(
+    statistic: Statistic,
+    uniform: CorrelatedBernoulli,
+    size: float,
+    max_seconds: float,
+    backend: str | Backend | None,
+) -> bool:
     def on_words(x: Any, y: Any, pairs: int) -> Any:
         assert isinstance(statistic, OnBits)
         function = statistic.function
@@ -79,8 +90,9 @@ def is_balanced(
         return _differ(call(statistic, x, y), call(statistic, x | y, x & y), size)
 
     differs = OnBits(on_words) if isinstance(statistic, OnBits) else on_vectors
-    share = exact_moments(uniform, differs, max_seconds=math.inf, backend=backend).mean
-    return bool(share < 0.25**pairs / 2)
+    with np.errstate(invalid="ignore"):
+        share = exact_moments(uniform, differs, max_seconds=max_seconds, backend=backend).mean
+    return bool(share < 0.25**uniform.pairs / 2)
 
 
 def _differs_plainly(statistic: Statistic, pairs: int, backend: Backend) -> bool:
@@ -103,7 +115,8 @@ def _check_finite(xp: Any, values: Any) -> None:
 
 
 def _differ(a: Any, b: Any, size: float) -> Any:
-    return abs(a - b) > _ROUNDING * (size + abs(a))
+    """Whether a and b differ by more than rounding, or either is not finite."""
+    return ~(abs(a - b) <= _ROUNDING * (size + abs(b)))
 
 
 def _ignores_the_split(
