@@ -89,6 +89,13 @@ def test_a_wide_law_is_not_tabulated_for_every_chunk_or_cell(wsbm, monkeypatch):
     np.testing.assert_array_equal(np.hstack(parts)[0], expected)
 
 
+def test_cells_with_the_same_laws_share_their_tables(wsbm):
+    study = read_study(wsbm | {"grid": {"n": [10, 12], "shift": [0.1, 0.2]}})
+    models = [study.model(cell) for cell in range(4)]
+    for laws in [m.within for m in models], [m.pooled.within for m in models]:
+        assert len(set(laws)) == 2
+
+
 def test_a_heavy_tail_has_a_small_table_that_keeps_the_precision():
     model = gn.WSBM(30, stats.zipf(1.7), stats.zipf(1.8))
     laws = Tables(tuple(law.table for law in model.distinct_laws))
