@@ -70,38 +70,18 @@ def alignment(backend):
 
 
 def edge_vectors(backend):
-    home = gn.get_backend(backend)
-    for count, pairs, dtype in (None, 10**7, "bool"), (3000, 4950, "int32"):
-        vectors = gn.CorrelatedBernoulli(0.2, 0.5, pairs=pairs).sample(count, rng=0)
-        x, y = (home.asarray(v.astype(dtype)) for v in vectors)
-        label, least = f"{count or 1:,} × {pairs:,} {dtype}", floor(backend, traffic=2 * x.nbytes)
-        compare(
-            f"`strength`, {label}",
-            lambda x=x, y=y: home.to_host(balancing.strength(x, y)),
-            lambda x=x, y=y: home.to_host(peers.strength_of_vectors(x, y, home.xp)),
-            "NumPy" if backend == "numpy" else "CuPy",
-            least=least,
-        )
-        if backend == "numpy" and dtype == "int32":
-            both = (partial(module.balanced_strength, x, y) for module in (balancing, peers))
-            compare(f"`balanced_strength`, {label}", *both, least=least)
+    vectors = gn.CorrelatedBernoulli(0.2, 0.5, pairs=4950).sample(3000, rng=0)
+    x, y = (v.astype("int32") for v in vectors)
+    both = (partial(module.balanced_strength, x, y) for module in (balancing, peers))
+    least = floor(backend, traffic=2 * x.nbytes)
+    compare("`balanced_strength`, 3,000 × 4,950 int32", *both, least=least)
 
 
 def balance(backend):
     x = np.arange(40, dtype=np.int32) % 3 // 2
-    forms = [
-        ("a plain function", 16, leading, partial(peers.class_mean_of_vectors, leading)),
-        ("`on_bits`", 16, *(on_bits := _on_bits(peers.strength_of_words))),
-        ("`on_bits`", 24, *on_bits),
-    ]
-    for form, size, statistic, peer in forms:
-        y = x ^ (np.arange(40) < size)
-        ours = partial(balancing.balance(statistic), x, y)
-        compare(f"`balance`, {form}, Δ={size}", ours, partial(peer, x, y))
-
-
-def _on_bits(function):
-    return balancing.on_bits(function), partial(peers.class_mean_of_words, function)
+    y, function = x ^ (np.arange(40) < 24), peers.strength_of_words
+    ours = partial(balancing.balance(balancing.on_bits(function)), x, y)
+    compare("`balance`, `on_bits`, Δ=24", ours, partial(peers.class_mean_of_words, function, x, y))
 
 
 def estimators(backend):
@@ -129,7 +109,7 @@ def estimators(backend):
 
 
 def counts(backend):
-    for pairs, count in (6, 3000), (45, 1), (4950, 1):
+    for pairs, count in (6, 3000), (4950, 1):
         models = random_models(pairs, count)
         compare(
             f"`exact_moments` by counts, N={pairs:,}, {count:,} model{'s' * (count > 1)}",
@@ -142,7 +122,7 @@ def counts(backend):
 
 
 def enumeration(backend):
-    options, name, sizes, largest = {}, "NumPy", (9, 13), 15
+    options, name, sizes, largest = {}, "NumPy", (13,), 15
     if backend == "cupy":
         import jax
 
@@ -168,7 +148,7 @@ def enumeration(backend):
 
 def simulation(backend):
     many = 2**26 if backend == "numpy" else 2**36
-    for n, count in (13, 500), (100, 500), (100, many // 4950), (1000, many // 499_500):
+    for n, count in (100, many // 4950), (1000, many // 499_500):
         (model,) = random_models(math.comb(n, 2))
         compare(
             f"`simulate`, three strengths, n={n:,}, {count:,} a call",
@@ -190,8 +170,8 @@ def simulation(backend):
 
 
 def main():
-    on_gpu = [alignment, edge_vectors, counts, enumeration, simulation]
-    parts = {part.__name__: part for part in [*on_gpu, balance, estimators]}
+    on_gpu = [alignment, counts, enumeration, simulation]
+    parts = {part.__name__: part for part in [*on_gpu, edge_vectors, balance, estimators]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backend", choices=["numpy", "cupy"])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

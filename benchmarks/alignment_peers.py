@@ -17,12 +17,6 @@ def kappa(both, first, second, pairs):
     return 1 - pairs * (first + second - 2 * both) / by_chance
 
 
-def strength_of_vectors(x, y, xp=np):
-    axis = -1 if x.ndim > 1 else None
-    count = xp.count_nonzero if x.dtype == bool else functools.partial(xp.sum, dtype=x.dtype)
-    return kappa(*(1.0 * count(v, axis=axis) for v in (x & y, x, y)), x.shape[-1])
-
-
 def strength_of_words(x, y, pairs, xp=np):
     first, second, apart = (1.0 * xp.bitwise_count(word) for word in (x, y, x ^ y))
     by_chance = first * (pairs - second) + second * (pairs - first)
@@ -84,16 +78,6 @@ def _score_interval(both, first, second, pairs):
         return (observed - k) ** 2 - 1.96**2 * variance
 
     return [optimize.brentq(excess, observed, limit) for limit in (-1, 1)]
-
-
-def class_mean_of_vectors(statistic, x, y):
-    (differ,) = np.nonzero(x != y)
-    total, count = 0.0, 2 ** len(differ)
-    for numbers in np.array_split(np.arange(count), max(1, count // 2**12)):
-        flips = np.zeros((len(numbers), len(x)), np.int32)
-        flips[:, differ] = numbers[:, None] >> np.arange(len(differ)) & 1
-        total += statistic(x ^ flips, y ^ flips).sum()
-    return total / count
 
 
 def class_mean_of_words(statistic, x, y):

@@ -8,6 +8,7 @@ weights, and its time includes building its graph from the matrix.
 
 import math
 import tracemalloc
+from functools import partial
 
 import igraph
 import numpy as np
@@ -17,6 +18,8 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from timing import elapsed, report, table, warm
 
 import gpunet as gn
+from gpunet.inference.battery import run_battery
+from gpunet.matrices.observed import observe
 
 
 def network(n, edges, *, hubs):
@@ -97,13 +100,16 @@ def statistics(a, label):
 
 
 def community_test(a, label, shuffles):
-    """The peer's time is that of one shuffle on one core, times their number."""
+    """The peer makes the first test. Its time is that of one shuffle, times each core's share."""
     n, weights = a.shape[0], sparse.tril(a).data
     mean, absent = mean_and_variance(a)[0], math.comb(n, 2) - len(weights)
     features = weights, np.abs(weights - mean) - mean, absent / 2 + stats.rankdata(weights)
-    peer = shuffles * elapsed(scipy_shuffle, n, features, np.random.default_rng(0))
-    ours = elapsed(lambda: gn.community_test(a, n_resamples=shuffles, rng=0))
-    report(f"`community_test`, {label}, {shuffles} shuffles", ours, {"SciPy": peer})
+    one = warm(scipy_shuffle, n, features, np.random.default_rng(0), budget=0.3)
+    peer = one * shuffles / gn.get_backend("numpy").workers
+    whole = partial(gn.community_test, a, n_resamples=shuffles, rng=0)
+    report(f"`community_test`, {label}, {shuffles} draws", elapsed(whole))
+    ours = elapsed(run_battery, observe(a), shuffles, 0, "numpy")
+    report(f"Its first test, {label}, {shuffles} shuffles", ours, {"SciPy": peer})
 
 
 def main():
@@ -112,9 +118,9 @@ def main():
     for n, edges, hubs in (3000, 12_000, True), (10**5, 1_160_000, True), (30_000, 300_000, False):
         a = network(n, edges, hubs=hubs)
         networks[f"{n:,} nodes, {a.nnz // 2:,} edges{', hubs' * hubs}"] = a
-    for label, a in networks.items():
-        statistics(a, label)
     (small_label, small), (label, large), _ = networks.items()
+    for name, a in list(networks.items())[1:]:
+        statistics(a, name)
     gn.community_test(small, n_resamples=19, rng=0)  # compiles what the rows above did not
     community_test(small, small_label, 199)
     community_test(large, label, 24)
