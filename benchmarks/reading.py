@@ -1,16 +1,14 @@
 """Time `read_network` beside the pandas, SciPy and NetworkX code that a user would write.
 
-Run ``python benchmarks/reading.py``. The peers check nothing: no repeats, gaps or directions.
-Public files are read from the folder ``networks`` in ``GPUNET_TEST_DATA``.
+Run ``python benchmarks/reading.py``. Each peer of a text file must end with the same matrix, so it
+drops self-loops. It is told the layout, and checks nothing: no repeats, gaps or directions.
 """
 
 import argparse
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
 
-import h5py
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -22,42 +20,51 @@ from timing import report, table, warm
 import gpunet as gn
 
 
-def from_frame(frame):
+def without_loops(weights, sources, targets, n):
+    kept = sources != targets
+    return sparse.csr_array((weights[kept], (sources[kept], targets[kept])), (n, n))
+
+
+def arcs_of(frame):
     codes, names = pd.factorize(pd.concat([frame.iloc[:, 0], frame.iloc[:, 1]]), sort=True)
-    weights = sparse.csr_array((frame.iloc[:, 2], codes.reshape(2, -1)), (len(names),) * 2)
-    return weights + weights.T
+    return without_loops(frame.iloc[:, 2].to_numpy(), *codes.reshape(2, -1), len(names))
+
+
+def from_frame(frame):
+    arcs = arcs_of(frame)
+    return arcs + arcs.T
+
+
+def from_market(path):
+    entries = io.mmread(path, spmatrix=False)
+    return without_loops(entries.data, *entries.coords, entries.shape[0])
+
+
+def without_diagonal(matrix):
+    np.fill_diagonal(matrix, 0)
+    return matrix
 
 
 def pandas_edges(**options):
     return {"pandas": lambda path: from_frame(pd.read_csv(path, **options))}
 
 
+def pandas_matrix(**options):
+    return {
+        "pandas": lambda path: without_diagonal(pd.read_csv(path, **options).to_numpy(copy=True))
+    }
+
+
 def networkx_file(read, **options):
     return {"NetworkX": lambda path: nx.to_scipy_sparse_array(read(path), **options)}
 
 
-def hdf5_variable(path):
-    with h5py.File(path) as file:
-        return file[path.stem][()]
-
-
 SPACED = pandas_edges(sep=" ", header=None)
-MARKET = {"SciPy": lambda path: sparse.csr_array(io.mmread(path, spmatrix=False))}
-BARE = {
-    "NumPy": partial(np.loadtxt, delimiter=","),
-    "pandas": lambda path: pd.read_csv(path, header=None).to_numpy(),
-}
-LABELLED = {"pandas": lambda path: pd.read_csv(path, index_col=0).to_numpy()}
-PUBLIC = {
-    "aves-wildbird-network-5.edges": SPACED,
-    "USAir97.mtx": MARKET,
-    "GCSPspaceoverlap3.csv": LABELLED,
-    "HCP_899885_median_schaefer_100.csv": BARE,
-    "Network_30.graphml": networkx_file(nx.read_graphml),
-    "lesmis.gml": networkx_file(nx.read_gml, weight="value"),
-    "sub-0025427_ses-1_dwi_desikan.npy": {"NumPy": np.load},
-    "connectome_human.mat": {"h5py": hdf5_variable},
-}
+BOTH_WAYS = {"pandas": lambda path: arcs_of(pd.read_csv(path))}
+MARKET = {"SciPy": from_market}
+BARE = pandas_matrix(header=None)
+BARE["NumPy"] = lambda path: without_diagonal(np.loadtxt(path, delimiter=","))
+LABELLED = pandas_matrix(index_col=0)
 
 
 def random_edges(n, rows):
@@ -99,7 +106,7 @@ def large_text(folder, rows):
     half = random_edges(n, rows // 2)
     back = half | {"source": half["target"], "target": half["source"]}
     path = write(folder / "both.csv", {key: np.append(half[key], back[key]) for key in half})
-    yield "Each pair in both directions", path, pandas_edges()
+    yield "Each pair in both directions", path, BOTH_WAYS
 
     side = int(rows**0.5)
     half = np.random.default_rng(0).normal(size=(side, side))
@@ -170,9 +177,6 @@ def main():
             return
         compare(f"Reading {rows:,} rows of text", large_text(Path(folder), rows))
         compare("Reading other formats and objects", other_inputs(Path(folder), rows))
-    if public := os.environ.get("GPUNET_TEST_DATA"):
-        cases = ((name, Path(public, "networks", name), peers) for name, peers in PUBLIC.items())
-        compare("Reading small public files", cases)
 
 
 if __name__ == "__main__":

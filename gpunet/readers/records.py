@@ -78,12 +78,6 @@ class Edges:
         a, b = np.asarray(self.sources, np.int32), np.asarray(self.targets, np.int32)
         return (a, b) if ordered else (np.minimum(a, b), np.maximum(a, b))
 
-    def matrix(self, shape: tuple[int, int], ordered: bool) -> Any:
-        """The CSR array with the sum of the weights at each pair of `ends`, even if that is 0."""
-        from scipy.sparse import csr_array
-
-        return csr_array((self.weights, self.ends(ordered)), shape)
-
 
 @dataclass(frozen=True)
 class Matrix:

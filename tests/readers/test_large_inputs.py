@@ -12,7 +12,8 @@ from scipy import sparse
 import gpunet as gn
 from gpunet.readers.cells import ABSENT
 from gpunet.readers.decoding import decoded
-from gpunet.readers.delimited.splitting import split
+from gpunet.readers.delimited import splitting
+from gpunet.readers.sizes import LIMITS
 
 CELLS = [
     ["0", "7", "12345678", "90"],
@@ -23,9 +24,16 @@ CELLS = [
 ]
 
 
+@pytest.fixture(params=["whole", "in blocks"])
+def split(request, monkeypatch):
+    if request.param == "in blocks":
+        monkeypatch.setattr(splitting, "_block_size", lambda width: 120)
+    return splitting.split
+
+
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("delimiter", ", \t")
-def test_text_splits_into_the_cells_that_were_written(ending, delimiter):
+def test_text_splits_into_the_cells_that_were_written(split, ending, delimiter):
     rng = np.random.default_rng(0)
     for cells in CELLS * 8:
         cells = [c for c in cells if delimiter != " " or not {"\n", "\t"} & set(c)]
@@ -37,6 +45,17 @@ def test_text_splits_into_the_cells_that_were_written(ending, delimiter):
         columns = split(decoded(io.BytesIO(lines.encode())), delimiter)
         expected = zip_longest(*filter(None, rows), fillvalue=ABSENT)
         assert [tuple(column.to_pylist()) for column in columns] == list(expected)
+
+
+def test_a_stray_quote_does_not_cut_a_cell_of_several_lines(split):
+    columns = split('a,5" nail\nb,"one\n""two""\nthree"\n' * 40, ",")
+    assert columns[1].to_pylist() == ['5" nail', 'one\n"two"\nthree'] * 40
+
+
+def test_one_long_row_cannot_pad_the_others_past_the_limit(split, monkeypatch):
+    monkeypatch.setitem(LIMITS, "cells", 5000)
+    with pytest.raises(ValueError, match="cells is past the limit"):
+        split("a,b\n" * 500 + "a," * 20 + "\n", ",")
 
 
 @pytest.mark.parametrize("again", ["never", "some", "all"])

@@ -10,6 +10,8 @@ from gpunet.readers.messages import option
 from gpunet.readers.options import Options
 from gpunet.readers.records import Edges, pair
 
+BOTH_WAYS = "each pair is listed in both directions, and counts once"
+
 
 def without_duplicates(edges: Edges, ordered: bool, options: Options) -> Edges:
     """Merge the rows of each pair. If pairs are `ordered`, (a, b) and (b, a) are two pairs."""
@@ -27,7 +29,7 @@ def without_duplicates(edges: Edges, ordered: bool, options: Options) -> Edges:
             _merge(np.where(way, weights, 0), pairs, "sum") for way in (forward, ~forward)
         )
         if equal_but_for_rounding(forth, back, weights).all():
-            options.notes.changes.append("each pair is listed in both directions, and counts once")
+            options.notes.changes.append(BOTH_WAYS)
             edges = edges.take(forward)
             return edges if rows.max() == 2 else without_duplicates(edges, ordered, options)
 

@@ -19,7 +19,8 @@ def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, options:
         options.notes.changes.append(f"took the {options.symmetrize} of each pair's two directions")
         return _combined(values, options.symmetrize)
     if not count_entries(values != values.T):
-        return values
+        # Of an array that is stored by columns, the transpose is stored by rows without a copy.
+        return values.T if isinstance(values, np.ndarray) and np.isfortran(values) else values
     rows, columns = values.nonzero()
     if not directed and in_one_triangle(rows, columns):
         options.notes.changes.append("mirrored the one triangle that was filled in")

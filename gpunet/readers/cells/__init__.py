@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpunet_backends import get_backend
+from gpunet.readers.threads import PART, in_threads
 
 Cells: TypeAlias = Any  # A pyarrow.ChunkedArray of numbers or strings, without nulls.
 
@@ -21,7 +21,6 @@ ABSENT = "\0"  # Pads a row that ends early. No text that we accept holds it.
 MISSING = r"(?i)^(na|n/a|nan|null|none|<na>|#n/a|\?|\.|-+|–|—)$"
 # Unlike NA and NaN, these could as well stand for no edge.
 _VAGUE = r"(?i)^(\x00?|none|\.|-+|–|—)$"
-_PART = 1 << 18  # Cells that a thread converts at a time.
 _MISSING = re.compile(MISSING)
 _NUMBER_IN_ANY_STYLE = re.compile(
     r"[-+−]?((\d+([.,'\xa0\u202f]\d{3})*(\.\d*|,\d+)?|[.,]\d+)(e[-+]?\d+)?|inf)"
@@ -55,6 +54,12 @@ def holds_marks(cells: list[str]) -> bool:
     return set(cells) <= {"0", "1", "", "0.0", "1.0"}
 
 
+def absent_cells(count: int) -> Any:
+    """An Arrow array of this many cells, all `ABSENT`."""
+    offsets = pa.py_buffer(np.arange(count + 1, dtype=np.int32))
+    return pa.StringArray.from_buffers(count, offsets, pa.py_buffer(ABSENT.encode() * count))
+
+
 def joined(columns: Iterable[Cells]) -> Cells:
     """Columns end to end: as numbers if all of them are, and as strings otherwise."""
     columns = list(columns)
@@ -65,9 +70,14 @@ def joined(columns: Iterable[Cells]) -> Cells:
     return pa.chunked_array([c for column in columns for c in column.chunks], columns[0].type)
 
 
+def as_strings(cells: Cells) -> Cells:
+    """Cells as Arrow's strings."""
+    return cells if cells.type == pa.string() else cells.cast(pa.string())
+
+
 def texts(cells: Cells) -> list[str]:
     """Cells as Python strings."""
-    strings: list[str] = pc.ascii_trim(cells.cast(pa.string()), ABSENT).to_pylist()
+    strings: list[str] = pc.ascii_trim(as_strings(cells), ABSENT).to_pylist()
     return strings
 
 
@@ -87,8 +97,8 @@ def blank(cells: Cells) -> NDArray[np.bool_]:
     """Which cells are empty."""
     if cells.type != pa.string():
         return np.zeros(len(cells), bool)
-    lengths = to_numpy(cells, np.int32, lambda part: pc.binary_length(pc.ascii_trim(part, ABSENT)))
-    return ~lengths.astype(bool)
+    absent = absent_cells(1)[0]  # Only the empty string sorts before it.
+    return to_numpy(cells, np.uint8, lambda part: pc.less_equal(part, absent)).view(bool)
 
 
 def vague(cells: Cells) -> NDArray[np.bool_]:
@@ -106,8 +116,8 @@ def to_numpy(
     values, kind = np.empty(len(cells), dtype), pa.from_numpy_dtype(dtype)
 
     def fill(start: int) -> None:
-        chunks = convert(cells[start : start + _PART]).cast(kind, safe=False).chunks
-        values[start : start + _PART] = np.from_dlpack(pa.concat_arrays(chunks))
+        chunks = convert(cells[start : start + PART]).cast(kind, safe=False).chunks
+        np.concatenate(list(map(np.from_dlpack, chunks)), out=values[start : start + PART])
 
-    get_backend("numpy").for_each(fill, range(0, len(cells), _PART), lambda _: None)
+    in_threads(fill, range(0, len(cells), PART), len(cells))
     return values

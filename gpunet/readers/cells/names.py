@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gpunet.readers.cells import Cells, joined, texts, to_numpy
 from gpunet.readers.records import Numbers, composed
+from gpunet.readers.threads import in_threads
 
 _WHOLE_AS_FLOAT = re.compile(r"\d+\.0+|\d(\.\d+)?[eE]\+[01]?\d")
 
@@ -23,26 +24,43 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
     """
     cells = joined(columns)
     names: Sequence[str]
-    ids = _plain_ids(cells)
-    if ids is not None and ids.max() < 4 * len(ids) + 1000:
+    ids = plain_ids(cells)
+    if ids is not None and (most := int(ids.max())) < 4 * len(ids) + 1000:
         # Numbers with few gaps index a table themselves, so that none is hashed or spelt.
-        used = np.zeros(ids.max() + 1, bool)
+        used = np.zeros(most + 1, bool)
         used[ids] = True
         codes, names = used.cumsum(dtype=np.int32) - 1, Numbers(np.flatnonzero(used))
-    else:
-        encoded = pc.dictionary_encode(cells).combine_chunks()
-        ids = np.asarray(np.from_dlpack(encoded.indices), np.int32)
-        codes, names = _in_order(encoded.dictionary)
-    return np.split(codes[ids], len(columns)), names
+        return in_threads(codes.__getitem__, np.split(ids, len(columns)), len(ids)), names
+
+    # Each column is hashed on a thread, and then only the distinct cells of each are hashed again.
+    rows = len(columns[0])
+    parts = [cells[at * rows : (at + 1) * rows] for at in range(len(columns))]
+    own, distinct = zip(*in_threads(_hashed, parts, len(cells)), strict=True)
+    together, spellings = _hashed(pa.chunked_array(distinct))
+    codes, names = _in_order(spellings)
+    of_column = np.split(
+        codes[together], np.cumsum([len(cells) for cells in distinct[:-1]], dtype=int)
+    )
+    return [codes[places] for codes, places in zip(of_column, own, strict=True)], names
 
 
-def _plain_ids(cells: Cells) -> NDArray[np.integer] | None:
+def _hashed(cells: Cells) -> tuple[NDArray[Any], Any]:
+    """Each cell's place among the distinct cells, and those."""
+    encoded = pc.dictionary_encode(cells).combine_chunks()
+    return np.from_dlpack(encoded.indices), encoded.dictionary
+
+
+def plain_ids(cells: Cells) -> NDArray[np.integer] | None:
     """The cells as integers, if none has a sign or a leading zero."""
     if pa.types.is_integer(cells.type):
         ids = to_numpy(cells, np.int64)
         return ids if ids.min() >= 0 else None
     try:
-        return to_numpy(cells, np.int64, _only_digits) if cells.type == pa.string() else None
+        return (
+            to_numpy(cells, np.uint32, _without_leading_zeros)
+            if cells.type == pa.string()
+            else None
+        )
     except ValueError:
         return None
 
@@ -55,11 +73,10 @@ def tidy_names(names: Sequence[str]) -> list[str]:
     return names
 
 
-def _only_digits(strings: Cells) -> Cells:
-    """Refuse what Arrow would read as an integer, and is a name of its own: 007, 0x7 and -0."""
-    with_zero = set(pc.unique(strings.filter(pc.starts_with(strings, "0"))).to_pylist())
-    if with_zero - {"0"} or not pc.all(pc.ascii_is_decimal(strings)).as_py():
-        raise ValueError("not plain digits")
+def _without_leading_zeros(strings: Cells) -> Cells:
+    """Refuse what Arrow would read as an unsigned integer, and is a name of its own: 007 or 0x7."""
+    if set(pc.unique(strings.filter(pc.starts_with(strings, "0"))).to_pylist()) - {"0"}:
+        raise ValueError("a leading zero")
     return strings
 
 

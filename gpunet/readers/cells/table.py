@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from gpunet.readers.cells import ABSENT, Cells, blank, texts
+from gpunet.readers.cells import ABSENT, Cells, as_strings, blank, joined, texts
 from gpunet.readers.messages import quoted
 
 HEAD_ROWS = 60
@@ -34,7 +34,10 @@ class Table:
     @cached_property
     def head(self) -> list[list[str]]:
         """The first cells of each column."""
-        return [texts(column[:HEAD_ROWS]) for column in self.columns]
+        rows = min(len(self), HEAD_ROWS)
+        tops = [as_strings(column.slice(0, rows)) for column in self.columns]
+        cells = texts(joined(tops)) if tops else []  # One call, since a matrix has many columns.
+        return [cells[at * rows : (at + 1) * rows] for at in range(len(tops))]
 
     @property
     def first_row(self) -> list[str]:

@@ -1,10 +1,13 @@
 """Lines of ``row column value``, with nodes numbered from 1, as in Pajek and DL."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from gpunet._core.aliases import Floats
 from gpunet.readers.cells import Cells, blank, cell_at
+from gpunet.readers.cells.names import plain_ids
 from gpunet.readers.cells.numerals import numbers
 from gpunet.readers.delimited.splitting import split
 from gpunet.readers.messages import quoted
@@ -57,13 +60,16 @@ def _values(cells: Cells, options: Options) -> Floats:
 
 def _node_indices(cells: Cells, n: int, options: Options) -> NDArray[np.int32]:
     """Node numbers from 1 to `n`, as indices from 0."""
-    values, _ = numbers(cells, options)
-    if (wrong := ~((values >= 1) & (values <= n) & (values == np.rint(values)))).any():
+    values: Any = plain_ids(cells)
+    if values is None:
+        values, _ = numbers(cells, options)
+        values[values != np.rint(values)] = np.nan
+    if (wrong := ~((values >= 1) & (values <= n))).any():
         raise ValueError(
             f"{_first(cells, wrong)} is not a node number from 1 to {n:,}: "
             "check the declared size, and that the file is complete"
         )
-    return values.astype(np.int32) - 1
+    return np.subtract(values, 1, dtype=np.int32, casting="unsafe")
 
 
 def _first(cells: Cells, chosen: NDArray[np.bool_]) -> str:

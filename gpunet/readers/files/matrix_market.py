@@ -6,6 +6,7 @@
 import re
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gpunet.readers.assemble.duplicates import without_duplicates
 from gpunet.readers.files.coordinates import read_coordinates, read_stream
@@ -52,7 +53,9 @@ def read_matrix_market(text: str, options: Options) -> Edges | Matrix:
     edges = Edges(numbered(max(n, width)), rows, columns, weights, weight, directed, named=False)
     if options.rectangular and "symmetric" not in banner:
         edges = without_duplicates(edges, ordered=True, options=options)
-        return Matrix(edges.matrix((n, width), ordered=True), None, weight)
+        return Matrix(
+            csr_array((edges.weights, edges.ends(ordered=True)), (n, width)), None, weight
+        )
     return edges
 
 

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pyarrow.compute as pc
 
-from gpunet.readers.cells import blank, cell_at, is_text, texts
+from gpunet.readers.cells import blank, cell_at, is_number, is_text, texts
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.cells.table import Table
 from gpunet.readers.messages import option, quoted
@@ -22,11 +22,8 @@ def find_square(table: Table, options: Options) -> Square | None:
     rest = table.columns[1][3 * width + 50 :]
     if len(rest) and not (blank(rest[:100]).all() and blank(rest).all()):
         return None
-    # Under R's short header, an empty last column may still belong to a node.
     trimmed = table.without_empty_margins()
-    square = under_labels(table.without_empty_margins(right=False), options, only_certain=True)
-    square = square or _among_notes(trimmed, options) or _within_margins(trimmed, options)
-    square = square or under_labels(trimmed, options)
+    square = _labelled(table, trimmed, options)
     if square and not (square.under_numbers and table.is_empty(0)):
         return square
     if table.header is not None or options.header:
@@ -34,6 +31,21 @@ def find_square(table: Table, options: Options) -> Square | None:
     if (square := _beside_labels(trimmed) or _bare(table)) and not options.layout:
         _check_diagonal(square)
     return square
+
+
+def _labelled(table: Table, trimmed: Table, options: Options) -> Square | None:
+    """The matrix under labels, in a table or else in the same without its empty margins."""
+    if trimmed.may_have_header and not options.header and _are_weights(trimmed.first_row):
+        return _within_margins(trimmed, options)
+    # Under R's short header, an empty last column may still belong to a node.
+    square = under_labels(table.without_empty_margins(right=False), options, only_certain=True)
+    square = square or _among_notes(trimmed, options) or _within_margins(trimmed, options)
+    return square or under_labels(trimmed, options)
+
+
+def _are_weights(row: list[str]) -> bool:
+    """Whether a row is all numbers, and some are not whole."""
+    return all(map(is_number, row)) and not all(map(str.isdecimal, tidy_names(row[1:])))
 
 
 def _among_notes(table: Table, options: Options) -> Square | None:
@@ -97,7 +109,7 @@ def _bare(table: Table) -> Square | None:
         return None
     filled = filled_cells(table.columns)
     rows, columns = np.flatnonzero(filled.any(axis=1)), np.flatnonzero(filled.any(axis=0))
-    core = filled[np.ix_(rows, columns)]
+    core = filled[:, columns][rows]
     if not (core | np.eye(len(rows), len(columns), dtype=bool)).all():
         # Where a blank is a zero, an empty row or column is a node's: keep those that fit.
         n = min(filled.shape)

@@ -34,7 +34,8 @@ class Square:
 
     def grid(self, cells: NDArray[Any]) -> NDArray[Any]:
         """One value for each cell of the joined columns, laid out as the matrix."""
-        return cells.reshape(len(self.columns), -1).T[self.rows]
+        grid = cells.reshape(len(self.columns), -1).T
+        return grid if len(self.rows) == len(grid) else grid[self.rows]
 
     def diagonal(self) -> set[str]:
         """The distinct cells on the diagonal."""
