@@ -14,7 +14,7 @@ from gpunet_backends.cpu import blas
 from gpunet_backends.cpu.jit import inlined, kernel
 from gpunet_backends.cpu.vectors import aligned_zeros, outer, zero_block
 
-_MOST_NODES_IN_PLACE = 1024  # so that a tile's product counts as small
+_MOST_NODES_IN_CACHE = 1024
 
 
 def padded_matrix(n: int, dtype: type) -> NDArray[Any]:
@@ -28,23 +28,26 @@ def padded_matrix(n: int, dtype: type) -> NDArray[Any]:
 
 
 class Tiling(NamedTuple):
-    """The rows of a panel, the most columns of one product, and room for `paths`."""
+    """The rows of a panel, the most columns and depth of one product, and room for `paths`."""
 
     rows: int
     columns: int
+    depth: int
     found: NDArray[Any]
     earlier: NDArray[Any]
 
 
 def tiling_for(matrix: NDArray[Any]) -> Tiling:
-    """Choose the panels: narrow ones waste less work, and wide ones repay BLAS's copying."""
+    """Choose the panels: narrow ones waste less work, and wide ones repay loading or copying."""
     n, width = matrix.shape
-    if n <= _MOST_NODES_IN_PLACE and blas.multiplies_in_place():
-        rows, columns = 24, 32 if n > 200 else width
+    if not blas.multiplies_in_place():
+        rows, columns, depth = min(max(32, n // 128 * 16), 128), width, n
+    elif n <= _MOST_NODES_IN_CACHE:
+        rows, columns, depth = 24, 32 if n > 200 else width, n
     else:
-        rows, columns = min(max(32, n // 128 * 16), 128), width
+        rows, columns, depth = 96, 32, 256
     found, earlier = np.empty((2, rows, width), matrix.dtype)
-    return Tiling(rows, columns, found.ravel(), earlier)
+    return Tiling(rows, columns, depth, found.ravel(), earlier)
 
 
 @kernel
@@ -92,16 +95,13 @@ def paths(matrix: NDArray[Any], top: int, squares: bool, tiling: Tiling) -> NDAr
         i = uint64(top + row)
         for k in range(uint64(bottom)):
             earlier[row, k] = matrix[i, k] if k < i else 0
-    for left in range(0, columns, tiling.columns):
-        some = min(tiling.columns, columns - left)
-        if squares:
+    start, end, form = (0, bottom, blas.PLAIN) if squares else (top, n, blas.TRANSPOSED)
+    for first in range(start, end, tiling.depth):
+        depth, kept = min(tiling.depth, end - first), 0.0 if first == start else 1.0
+        from_i = earlier[:, first:] if squares else matrix[first:, top:]
+        for left in range(0, columns, tiling.columns):
             blas.gemm(
-                blas.PLAIN, blas.PLAIN, some, rows, bottom, 1.0, matrix[:, left:], width,
-                earlier, width, 0.0, found[:, left:], columns,
-            )  # fmt: skip
-        else:
-            blas.gemm(
-                blas.PLAIN, blas.TRANSPOSED, some, rows, n - top, 1.0, matrix[top:, left:], width,
-                matrix[top:, top:], width, 0.0, found[:, left:], columns,
+                blas.PLAIN, form, min(tiling.columns, columns - left), rows, depth, 1.0,
+                matrix[first:, left:], width, from_i, width, kept, found[:, left:], columns,
             )  # fmt: skip
     return found
