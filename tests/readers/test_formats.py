@@ -54,7 +54,7 @@ NAMED = {
     "edges.xlsx": lambda g, p: nx.to_pandas_edgelist(g).to_excel(p, index=False),
     "edges.parquet": lambda g, p: nx.to_pandas_edgelist(g).to_parquet(p),
     "matrix.csv": lambda g, p: frame(g).to_csv(p, sep=";", decimal=",", encoding="utf-16"),
-    "matrix.xlsx": lambda g, p: frame(g).replace(0, np.nan).to_excel(p, startrow=2, startcol=1),
+    "matrix.xlsx": lambda g, p: frame(g).to_excel(p, startrow=2, startcol=1),
     "matrix.parquet": lambda g, p: frame(g).to_parquet(p),
     "networkx.graphml": nx.write_graphml,
     "networkx.gml.gz": nx.write_gml,

@@ -21,9 +21,8 @@ LABELLED = {
     "header only": "a,b,c,d\n" + BARE,
     "row labels only": ROWS,
     "header and row numbers": ",a,b,c,d\n" + COUNTED,
-    "blanks": ",a,b,c,d\na,,1.5,,2\nb,1.5,,3,\nc,,3,,4\nd,2,,4,\n",
     "lower": ",a,b,c,d\na,,,,\nb,1.5,,,\nc,0,3,,\nd,2,0,4,\n",
-    "write.table of a lower triangle": "a;b;c;d\na;;;;\nb;1.5;;;\nc;;3;;\nd;2;;4;\n",
+    "write.table of a lower triangle": "a;b;c;d\na;;;;\nb;1.5;;;\nc;0;3;;\nd;2;0;4;\n",
     "phylip": "4\na\nb 1.5\nc 0 3\nd 2 0 4\n",
     "ragged lower": ",a,b,c,d\na\nb,1.5\nc,0,3\nd,2,0,4\n",
     "upper with NA": ",a,b,c,d\na,NA,1.5,0,2\nb,NA,NA,3,0\nc,NA,NA,NA,4\nd,NA,NA,NA,NA\n",
@@ -39,7 +38,6 @@ UNLABELLED = {
     "empty rows and a trailing comma": BARE.replace("\n", ",\n") + ",,,,\n,,,,\n",
     "pandas without an index": "0,1,2,3\n" + BARE,
     "r defaults": '"","V1","V2","V3","V4"\n' + COUNTED,
-    "blanks": BARE.replace("0", ""),
     "upper": "0,1.5,0,2\n0,0,3,0\n0,0,0,4\n0,0,0,0\n",
     "blank lower": ",1.5,0,2\n,,3,0\n,,,4\n,,,\n",
     "blank upper": ",,,\n1.5,,,\n0,3,,\n2,0,4,\n",
@@ -80,7 +78,7 @@ def test_a_small_triangle_under_numbers_is_no_edge_list(read, pairs):
 
 
 def test_an_isolated_node_survives_among_blanks(read):
-    assert read(",1.5,,\n1.5,,2,\n,2,,\n,,,\n").weights.shape == (4, 4)
+    assert read(",1.5,,\n1.5,,2,\n,2,,\n,,,\n", missing=0).weights.shape == (4, 4)
 
 
 def test_logical_matrix(read, pairs):

@@ -84,24 +84,31 @@ def test_counting_each_edge_as_one_keeps_them():
 
 
 @pytest.mark.parametrize(
-    ("rows", "is_told"),
+    ("contents", "blanks"),
     [
-        (["a,0,,1,2", "b,,0,3,4", "c,1,3,0,5", "d,2,4,5,0"], True),
-        (["a,,,,2", "b,,,,", "c,,,,5", "d,2,,5,"], False),
-        (["a,0,1,2,3", "b,,0,0,4", "c,,,0,5", "d,,,,0"], False),
+        (",a,b,c,d\na,0,,1,2\nb,,0,3,4\nc,1,3,0,5\nd,2,4,5,0", 1),
+        (",a,b,c,d\na,0,,1,2\nb,,0,0,4\nc,1,0,0,5\nd,2,4,5,0", 1),
+        (",a,b,c,d\na,,,,2\nb,,,,\nc,,,,5\nd,2,,5,", 4),
+        (",a,b,c,d\na,0,,1,1\nb,,0,0,1\nc,1,0,0,1\nd,1,1,1,0", 1),
+        ("a;b;c;d\na;;;;\nb;1.5;;;\nc;;3;;\nd;2;;4;\n", 2),
+        (",1.5,,2\n1.5,,3,\n,3,,4\n2,,4,\n", 2),
     ],
-    ids=["few blanks", "blanks for zeros", "a triangle"],
+    ids=["no zeros", "zeros", "mostly blank", "binary", "in a triangle", "bare"],
 )
-def test_blank_pairs_that_may_be_unobserved_are_reported(tmp_path, rows, is_told):
-    (path := tmp_path / "matrix.csv").write_text("\n".join([",a,b,c,d", *rows]))
-    assert ("blank pair" in gn.read_network(path).summary()) == is_told
+def test_blank_pairs_are_asked_about(read, contents, blanks):
+    with pytest.raises(ValueError, match=r"blank cell.*missing=0.*missing=math\.nan"):
+        read(contents)
+    unobserved = read(contents, missing=NAN)
+    assert unobserved.unobserved == blanks
+    filled = read(contents, missing=0).weights
+    np.testing.assert_array_equal(filled, np.nan_to_num(unobserved.weights))
 
 
-def test_blank_pairs_beside_zeros_are_asked_about(tmp_path):
-    (path := tmp_path / "matrix.csv").write_text(
-        ",a,b,c,d\na,0,,1,2\nb,,0,0,4\nc,1,0,0,5\nd,2,4,5,0"
-    )
-    with pytest.raises(ValueError, match="1 blank pair beside weights of 0"):
-        gn.read_network(path)
-    assert gn.read_network(path, missing=np.nan).unobserved == 1
-    assert gn.read_network(path, missing=0).unobserved == 0
+def test_a_blank_in_one_direction_is_asked_about(read):
+    with pytest.raises(ValueError, match=r"1 blank cell, as for \('a', 'b'\)"):
+        read(",a,b,c\na,0,,1\nb,2,0,3\nc,4,5,0", directed=True)
+
+
+def test_blanks_among_ticks_are_no_edges(read):
+    network = read(",a,b,c,d\na,,1,,1\nb,1,,,\nc,,,,1\nd,1,,1,")
+    assert (network.edges, network.unobserved) == (3, 0)

@@ -43,7 +43,7 @@ class Square:
 
 
 def read_square(square: Square, options: Options) -> Matrix:
-    """The matrix of a square of cells, in which a blank is 0 unless missing values stay NaN."""
+    """The matrix of a square of cells, in which a blank is 0 or NaN."""
     cells = joined(square.columns)
     values, wrong = map(square.grid, numbers(cells, options))
     nodes = square.nodes or numbered(len(values))
@@ -62,26 +62,33 @@ def read_square(square: Square, options: Options) -> Matrix:
                 f"the last row ends after {absent[-1].argmax():,} of {len(nodes):,} entries: "
                 "the file is cut short; save it again"
             )
+        blanks = square.grid(blank(cells))
+        if options.missing is None:
+            _check_blanks(values, blanks, nodes)
         if options.missing is None or not math.isnan(options.missing):
-            _zero_blanks(values, square.grid(blank(cells)), options)
+            values[blanks] = 0
         dashes = square.grid(vague(cells)) & np.isnan(values)
         np.fill_diagonal(dashes, False)
         return Matrix(values, square.nodes, vague_gaps=bool(dashes.any()))
     return Matrix(values, square.nodes)
 
 
-def _zero_blanks(values: Floats, blanks: NDArray[np.bool_], options: Options) -> None:
-    """Ask if the file has another way to write 0, since pandas writes NaN as a blank."""
-    gaps = int(np.triu(blanks & blanks.T, 1).sum()) if options.missing is None else 0
-    found = counted(gaps, "blank pair")
-    cure = f"if they could not be observed, give {option('missing', math.nan)}"
-    if gaps and np.count_nonzero(values == 0) > np.count_nonzero(values.diagonal() == 0):
+def _check_blanks(values: Floats, blanks: NDArray[np.bool_], nodes: Sequence[str]) -> None:
+    """Refuse blanks that may be 0, as people type it, or NaN, as pandas saves it."""
+    lower = np.tri(len(values), k=-1, dtype=bool)
+    stated = np.zeros_like(lower)
+    for triangle in lower, lower.T:
+        if not blanks[triangle].all():
+            stated |= triangle
+    gaps, weights = blanks & stated, values[stated & ~blanks]
+    # Among mere ticks a blank is no edge, or the network would say nothing.
+    if gaps.any() and not (weights == 1).all():
+        first = pair(nodes, *divmod(gaps.argmax(), len(gaps)))
         raise ValueError(
-            f"found {found} beside weights of 0: {cure}; if they are 0, give {option('missing', 0)}"
+            f"found {counted(int(gaps.sum()), 'blank cell')}, as for {first}: if a blank is no "
+            f"edge, give {option('missing', 0)}; if the pair could not be observed, give "
+            f"{option('missing', math.nan)}"
         )
-    if 0 < 2 * gaps < math.comb(len(values), 2):
-        options.notes.changes.append(f"took {found} for 0 ({cure})")
-    values[blanks] = 0
 
 
 def filled_rows(columns: list[Cells]) -> NDArray[np.intp]:
