@@ -32,21 +32,23 @@ def from_table(
     record: Any, rows: str | None, strata: Any, options: Options, *, is_file: bool
 ) -> Sightings:
     """Read a `Table` or `Matrix` whose `rows` are gatherings, individuals, or not yet known."""
-    grid = Grid.of(record if isinstance(record, Matrix) else _with_digits(record), 0, options)
+    grid = Grid.of(record, 0, options) if isinstance(record, Matrix) else _grid(record, options)
     given = Strata.of(strata, _headings(grid, rows))
     if rows is None:
         grid.refuse_network(option("rows", "gatherings"))
         rows = _what_rows_are(grid, given, options, is_file)
 
-    traits = {}
     if rows == "individuals":
         grid = grid.without([x for x in grid.columns or () if means(x, "trait", "individual")])
-        traits, grid = dict(grid.texts), grid.turned()
+        grid = grid.turned()
     grid = grid.without([x for x in grid.columns or () if x in given.names or _describes(x)])
     if others := [name for name in grid.texts if name not in given.names]:
         options.notes.ignored.append(
             f"{'row' if rows == 'individuals' else 'column'} {quoted(others)}"
         )
+    traits = {k: x for k, x in grid.word_rows.items() if rows == "individuals" or means(k, "trait")}
+    if others := [name for name in grid.word_rows if name not in traits]:
+        options.notes.ignored.append(f"row {quoted(others)}")
 
     count, n = grid.values.shape
     described = {grid.corner: grid.rows or (), **grid.texts}
@@ -66,23 +68,23 @@ def as_a_list() -> str:
     )
 
 
-def _with_digits(table: Any) -> Any:
-    """The table with 1 and 0 for true and false."""
-    from pyarrow.compute import replace_substring_regex as spelt
+def _grid(table: Any, options: Options) -> Grid:
+    """The numbers in a `Table`, with its rows of words beside them."""
+    from gpunet.raw.word_rows import with_digits, without_word_rows  # Arrow is slow to import.
 
-    def digits(at: int, cells: Any) -> Any:
-        if not {"true", "false"} & {cell.lower() for cell in table.sample(at)}:
-            return cells
-        return spelt(spelt(cells, "(?i)^true$", "1"), "(?i)^false$", "0")
-
-    return replace(table, columns=[digits(*column) for column in enumerate(table.columns)])
+    table, rows = without_word_rows(with_digits(table), options)
+    grid = Grid.of(table, 0, options)
+    headings = table.header or (table.first_row if grid.columns else [""] * len(table.columns))
+    numeric = [at for at, x in enumerate(headings) if (x or str(at + 1)) not in grid.texts]
+    numeric = numeric[-grid.values.shape[1] :]
+    return replace(grid, word_rows={row[0]: [row[at] for at in numeric] for row in rows})
 
 
 def _headings(grid: Grid, rows: str | None) -> list[str]:
     """The names that strata may have. With individuals in rows, strata are rows too."""
     across = [] if rows == "individuals" else [grid.corner, *grid.texts, *(grid.columns or ())]
     down = [x for x in grid.rows or () if rows == "individuals" or (not rows and _describes(x))]
-    return list(filter(None, across + down))
+    return list(filter(None, [*across, *down, *grid.word_rows]))
 
 
 def _describes(heading: str) -> bool:
@@ -99,6 +101,7 @@ def _what_rows_are(grid: Grid, strata: Strata, options: Options, is_file: bool) 
         or means(stem(grid.columns), "individual")
         or _describes(grid.corner)
         or any(name in headings for name in strata.names)
+        or any(means(name, "trait") for name in grid.word_rows)
         or labelled == height != width
     )
     in_columns = (
@@ -106,6 +109,7 @@ def _what_rows_are(grid: Grid, strata: Strata, options: Options, is_file: bool) 
         or means(stem(grid.rows), "individual")
         or any(means(name, "individual", "trait") for name in headings)
         or any(name not in headings for name in strata.names)
+        or any(means(name, "occasion", "detail") for name in grid.word_rows)
         or (labelled is not None and labelled != height and labelled == width)
     )
     if not (in_rows or in_columns):

@@ -110,6 +110,7 @@ def from_sightings(
             raise ValueError(f"{option('rows', rows)} is for a table, which has no such columns")
         rows = "sightings"
     options = replace(reading_options(reading), layout="edges" if rows == "sightings" else None)
+    options.stacked_headers = True
     with naming(table):
         record = load_table(table, options)
         if isinstance(record, Matrix) and rows == "sightings":

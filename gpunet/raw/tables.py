@@ -1,7 +1,8 @@
 """From a file or an object to labelled numbers, and from weights to a `Network`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -40,9 +41,14 @@ def load_table(source: Any, options: Options) -> Any:
 
 @dataclass(frozen=True)
 class Grid(Rectangle):
-    """A rectangle of raw data. `corner` is the heading above its rows' labels."""
+    """A rectangle of raw data.
+
+    `corner` is the heading above its rows' labels. `word_rows` describe its columns, as `texts`
+    describe its rows.
+    """
 
     corner: str = ""
+    word_rows: Mapping[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, record: Any, blank: float, options: Options) -> Self:
@@ -60,8 +66,10 @@ class Grid(Rectangle):
             )
 
     def turned(self) -> Self:
-        """The grid with its rows as columns. Its columns of words are left behind."""
-        return type(self)(self.values.T, self.columns, self.rows)
+        """The grid with its rows as columns."""
+        return type(self)(
+            self.values.T, self.columns, self.rows, self.word_rows, word_rows=self.texts
+        )
 
     def without(self, names: Sequence[str]) -> Self:
         """The grid with these columns of numbers among its `texts`."""
@@ -76,6 +84,7 @@ class Grid(Rectangle):
             values=self.values[:, np.flatnonzero(~is_moved)],
             columns=[name for name in self.columns if name not in names],
             texts={**self.texts, **dict(zip(headings, cells, strict=True))},
+            word_rows={name: list(compress(x, ~is_moved)) for name, x in self.word_rows.items()},
         )
 
 

@@ -23,8 +23,9 @@ class Notes:
 class Options:
     """The options of `read_network`, and the `notes` that become the network's summary.
 
-    `rectangular` is for `read_rectangle`: a stored matrix then need not be square. A reader sets
-    the options that its file settles, such as the delimiter, so it must be given no copy.
+    `rectangular` is for `read_rectangle`: a stored matrix then need not be square. With
+    `stacked_headers`, full rows above the header of a table of zeros and ones are no titles.
+    A reader sets the options that its file settles, such as the delimiter, so give it no copy.
     """
 
     columns: Sequence[str | int] | None = None
@@ -41,6 +42,7 @@ class Options:
     decimal: str | None = None
     part: str | None = None
     rectangular: bool = False
+    stacked_headers: bool = False
     notes: Notes = field(default_factory=Notes)
 
     def __post_init__(self) -> None:

@@ -107,6 +107,44 @@ def test_strata_in_every_form(tmp_path):
         assert_array_equal(draws(source, strata), expected)
 
 
+SITES, DATES = "site,N,N,N,S,S,S,\n", "date" + ",2020-03-01" * 3 + ",2020-03-02" * 3 + ",\n"
+HEADER = "bird,g1,g2,g3,g4,g5,g6,sex\n"
+ROWS = WIDE.T.assign(sex=list("fmmf")).to_csv(header=False) + "eve,0,0,0,0,0,0,f\nfay,,,,,,,f\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "strata"),
+    [
+        (HEADER + SITES + ROWS, "site"),
+        (SITES + HEADER + ROWS, "Site"),
+        (HEADER + ROWS + SITES, "site"),
+        (HEADER + DATES + SITES + ROWS, "date"),
+        ("Flocks in March\n" + DATES + HEADER + SITES + ROWS, ["date", "site"]),
+        (HEADER.replace("g", "") + SITES.replace("site", "wood") + ROWS, "wood"),
+        (HEADER + "day,1,1,1,2,2,2,\n" + ROWS, "day"),
+    ],
+)
+def test_a_row_of_strata_above_or_below_the_individuals(tmp_path, text, strata):
+    (path := tmp_path / "a.csv").write_text(text)
+    network, expected = gn.from_sightings(path, strata=strata), gn.from_sightings(SEEN, strata=DAYS)
+    assert network.nodes == tuple(BIRDS)
+    assert list(network.attributes["sex"]) == list("fmmf")
+    draws = [x.null.sample(x, 5, rng=0) for x in (network, expected)]
+    assert_array_equal(*draws)
+
+
+def test_other_rows_of_words(tmp_path):
+    turned = WIDE.assign(site=list("NNNSSS")).T
+    turned.to_excel(tmp_path / "a.xlsx")
+    for source in turned, tmp_path / "a.xlsx", saved(tmp_path, turned[::-1], header=False):
+        assert "2 strata" in repr(gn.from_sightings(source, strata="site").null)
+        assert "Ignored: row 'site'" in gn.from_sightings(source).summary()
+    with pytest.raises(ValueError, match="gathering 2 has no stratum"):
+        gn.from_sightings(WIDE.assign(site=["N", "", *"NSSS"]).T, strata="site")
+    network = gn.from_sightings(saved(tmp_path, WIDE.T.assign(sex=list("fmmf")).T[::-1]))
+    assert dict(zip(network.nodes, network.attributes["sex"], strict=True))["bo"] == "m"
+
+
 def test_flock_numbers_that_start_again_are_not_merged():
     again = LONG.assign(flock=(LONG.flock - 1) % 3)
     with pytest.raises(ValueError, match=r'gathering=\("day", "flock"\)'):

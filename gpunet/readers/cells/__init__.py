@@ -49,7 +49,7 @@ def holds_amounts(cells: list[str]) -> bool:
     return bool(filled) and 2 * words <= len(filled)
 
 
-def holds_marks(cells: list[str]) -> bool:
+def holds_marks(cells: Iterable[str]) -> bool:
     """Whether cells only say present or absent, with 1 and 0."""
     return set(cells) <= {"0", "1", "", "0.0", "1.0"}
 

@@ -45,7 +45,7 @@ def read_delimited(text: str, options: Options) -> Table:
 
 def _without_titles(text: str, delimiter: str, options: Options) -> str:
     lines = list(islice(lines_of(text), HEAD_ROWS))
-    count = count_titles(each_row(lines, delimiter))
+    count = count_titles(each_row(lines, delimiter), options.stacked_headers)
     titles = [title for line in lines[:count] if (title := line.strip(f'{delimiter}" \n'))]
     if titles:
         options.notes.ignored.append(

@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from gpunet.readers.cells import is_number, is_text
+from gpunet.readers.cells import holds_marks, is_number, is_text
 from gpunet.readers.headings import are_one_series, find_ends, find_pairs
 
 _COLUMNS = 40  # Enough of a wide table to tell its rows from a title.
 
 
-def count_titles(rows: list[list[str]]) -> int:
-    """How many of the first `rows` of a file are above the table and its header."""
+def count_titles(rows: list[list[str]], stacked_headers: bool) -> int:
+    """How many of the first `rows` of a file are above the table and its headers."""
     filled = [at for at, row in enumerate(rows) if any(row)]
     if len(filled) < 2:
         return 0
@@ -41,6 +41,9 @@ def count_titles(rows: list[list[str]]) -> int:
         if numeric[:2] == [0, 1]:  # Between a header and numbered nodes, a row like 1 X is an edge.
             headers = [at for at in headers if not any(map(is_number, rows[at][:2]))] or headers
         start = headers[-1] if headers else first
+    if stacked_headers and 2 * sum(map(holds_marks, zip(*typical, strict=False))) > width:
+        while start and len(row := rows[start - 1]) == width < 2 * sum(map(bool, row)) - 1:
+            start -= 1
 
     # A row that names a node of the table is a row of the table, however faulty.
     nodes = {cell for row in rows[start + 1 :] for cell in row[:2] if cell}

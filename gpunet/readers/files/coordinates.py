@@ -69,7 +69,7 @@ def _node_indices(cells: Cells, n: int, options: Options) -> NDArray[np.int32]:
             f"{_first(cells, wrong)} is not a node number from 1 to {n:,}: "
             "check the declared size, and that the file is complete"
         )
-    return np.subtract(values, 1, dtype=np.int32, casting="unsafe")
+    return np.asarray(values, np.int32) - 1
 
 
 def _first(cells: Cells, chosen: NDArray[np.bool_]) -> str:

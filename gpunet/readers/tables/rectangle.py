@@ -84,11 +84,12 @@ def _has_header(table: Table) -> bool:
         return True
     if not top[0] and all(top[1:]) and all(below[0]) and len(set(top)) == len(top):
         return True
-    start = int(is_text(top[0]))
-    rows = [list(row) for row in zip(*below[start:], strict=True)]
-    if _are_ids(top[start:], rows):
+    numeric = [at for at, cell in enumerate(top) if not is_text(cell)]
+    first = [top[at] for at in numeric]
+    rows = [list(row) for row in zip(*(below[at] for at in numeric), strict=True)]
+    if _are_ids(first, rows):
         return True
-    if _are_distinct_numbers(top[start:]) and 2 * sum(map(_are_distinct_numbers, rows)) < len(rows):
+    if _are_distinct_numbers(first) and 2 * sum(map(_are_distinct_numbers, rows)) < len(rows):
         raise unclear_header(top, "names or values")
     return False
 
