@@ -15,6 +15,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn, TextIO
 
@@ -53,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"{argv[0]} is a file: put a command before it, as in gpunet test FILE")
     args = parser.parse_args(argv)
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), args.wording():
             warnings.showwarning = lambda message, *_: show(f"gpunet: {message}", sys.stderr)
             report: Report = args.run(args)
     except KeyboardInterrupt as error:
@@ -106,8 +107,8 @@ def _parser(chosen: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             module = importlib.import_module(f"{__name__}.{name}")
+            command.set_defaults(run=module.run, wording=nullcontext)
             module.add_arguments(command)
             command.add_argument("--json", action="store_true", help="print JSON instead of text")
-            command.set_defaults(run=module.run)
             parser.prog = command.prog  # so that an unknown option points to this command's help
     return parser

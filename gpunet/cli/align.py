@@ -8,16 +8,16 @@ from gpunet.alignment import alignment_strength
 from gpunet.alignment.options import Method
 from gpunet.alignment.unshared import Unshared
 from gpunet.cli import Report
-from gpunet.cli.comparing import add_pair_arguments, read_all, read_mask
+from gpunet.cli.comparing import add_pair_arguments, comparison_report, read_all, read_mask
 from gpunet.cli.reading import add_reading_arguments
 from gpunet.cli.shared import add_run_arguments, count
-from gpunet.readers.messages import command_line
 
 _EXAMPLES = """\
 examples:
   gpunet align spring.csv autumn.csv
   gpunet align spring.csv autumn.csv --threshold 0.1 --nodes birds.txt
   gpunet align a.graphml b.graphml --match --json"""
+_ONLY_EDGES = "The weights serve only to tell which pairs are edges."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -71,13 +71,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser, directed=True)
 
 
-@command_line()
 def run(args: argparse.Namespace) -> Report:
     if args.seeds and args.seeds.isdecimal() and not Path(args.seeds).exists():
         raise ValueError(
             "--seeds takes a file of nodes whose partners are known: did you mean --seed?"
         )
-    networks, read_as = read_all([args.first, args.second], args)
+    networks = read_all(paths := [args.first, args.second], args)
     result = alignment_strength(
         *networks,
         method=args.method,
@@ -93,7 +92,5 @@ def run(args: argparse.Namespace) -> Report:
         rng=args.seed,
         backend=args.backend,
     )
-    if result.weighted and result.correlation is None:
-        read_as.append("The weights serve only to tell which pairs are edges.")
-    data = result.facts() | {"networks": [network.facts() for network in networks]}
-    return Report(data, "\n".join([*read_as, "", str(result), f"Seed: {result.seed}"]))
+    notes = [_ONLY_EDGES] if result.weighted and result.correlation is None else []
+    return comparison_report(paths, networks, result, *notes)

@@ -15,7 +15,6 @@ from gpunet.cli.shared import add_backend_argument
 from gpunet.communities.finding import find_communities
 from gpunet.communities.makeup import makeup, makeup_table
 from gpunet.communities.result import Communities
-from gpunet.readers.messages import command_line
 
 _NAME, _HEADINGS = "table of groups", "node,group,probability"
 _PLOT = Picture("plot of communities", 200)
@@ -52,7 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-@command_line()
 def run(args: argparse.Namespace) -> Report:
     check_outputs(
         [(_Groups(_NAME, _HEADINGS), args.out), (_PLOT, args.plot)], [args.file, args.nodes]

@@ -1,4 +1,4 @@
-"""What the commands that compare network files share: how they are read, and which pairs count."""
+"""What the commands that compare network files share: their options, reading and report."""
 
 import argparse
 from collections.abc import Sequence
@@ -7,6 +7,9 @@ from typing import Any
 from gpunet._core.text import printable
 from gpunet.alignment.bipartite import TwoSides, read_two_sides
 from gpunet.alignment.graphs import read_one_side
+from gpunet.alignment.mantel_result import MantelResult
+from gpunet.alignment.result import Alignment
+from gpunet.cli import Report
 from gpunet.cli.reading import read_with
 from gpunet.readers.network import Network
 
@@ -25,18 +28,11 @@ def add_pair_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def read_all(
-    paths: Sequence[str], args: argparse.Namespace
-) -> tuple[list[Network | TwoSides], list[str]]:
-    """The networks, and the lines that open a report."""
-    networks: list[Network | TwoSides] = [
-        read_with(read_two_sides, path, args)
-        if args.bipartite
-        else read_with(read_one_side, path, args, directed=args.directed)
-        for path in paths
-    ]
-    read_as = [f"{printable(p)}: {n.summary()}" for p, n in zip(paths, networks, strict=True)]
-    return networks, read_as
+def read_all(paths: Sequence[str], args: argparse.Namespace) -> list[Network | TwoSides]:
+    """The networks in these files."""
+    if args.bipartite:
+        return [read_with(read_two_sides, path, args) for path in paths]
+    return [read_with(read_one_side, path, args, directed=args.directed) for path in paths]
 
 
 def read_mask(args: argparse.Namespace) -> Any:
@@ -44,3 +40,15 @@ def read_mask(args: argparse.Namespace) -> Any:
     if args.mask and args.bipartite:
         return read_two_sides(args.mask, layout=args.layout)
     return args.mask
+
+
+def comparison_report(
+    paths: Sequence[str],
+    networks: Sequence[Network | TwoSides],
+    result: Alignment | MantelResult,
+    *notes: str,
+) -> Report:
+    """What was read from each file, any `notes` on that, and then the result."""
+    read_as = [f"{printable(p)}: {n.summary()}" for p, n in zip(paths, networks, strict=True)]
+    data = result.facts() | {"networks": [network.facts() for network in networks]}
+    return Report(data, "\n".join([*read_as, *notes, "", str(result), f"Seed: {result.seed}"]))

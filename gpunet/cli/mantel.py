@@ -5,10 +5,9 @@ from typing import get_args
 
 from gpunet.alignment.mantel import Method, mantel_test
 from gpunet.cli import Report
-from gpunet.cli.comparing import add_pair_arguments, read_all, read_mask
+from gpunet.cli.comparing import add_pair_arguments, comparison_report, read_all, read_mask
 from gpunet.cli.reading import add_reading_arguments
 from gpunet.cli.shared import add_run_arguments, count
-from gpunet.readers.messages import command_line
 from gpunet.statistics.base import Alternative
 
 _EXAMPLES = """\
@@ -48,9 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser, directed=True)
 
 
-@command_line()
 def run(args: argparse.Namespace) -> Report:
-    networks, read_as = read_all([args.first, args.second, *args.control], args)
+    networks = read_all(paths := [args.first, args.second, *args.control], args)
     result = mantel_test(
         *networks[:2],
         method=args.method,
@@ -63,5 +61,4 @@ def run(args: argparse.Namespace) -> Report:
         rng=args.seed,
         backend=args.backend,
     )
-    data = result.facts() | {"networks": [network.facts() for network in networks]}
-    return Report(data, "\n".join([*read_as, "", str(result), f"Seed: {result.seed}"]))
+    return comparison_report(paths, networks, result)

@@ -2,8 +2,9 @@
 
 import argparse
 import math
-from typing import Any
+from typing import Any, get_args
 
+from gpunet._core.arguments import Precision
 from gpunet._core.seeds import json_seed
 from gpunet._core.text import table
 from gpunet.cli import Report, model_options
@@ -13,6 +14,7 @@ from gpunet.inference.power import PowerResult, power
 from gpunet.laws.families import FAMILIES, PAPER_MOMENTS
 from gpunet.models.base import Model, Simulable, as_model
 from gpunet.models.wsbm import WSBM
+from gpunet.statistics.base import Alternative
 from gpunet.studies.plugins import Plugin, blaming
 from gpunet.studies.scope import MODELS, NULLS, PAIR_STATISTICS, STATISTICS, Scope
 
@@ -62,11 +64,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--alternative",
-        choices=("two-sided", "greater", "less"),
+        choices=get_args(Alternative),
         help="default: two-sided for cycles, greater for the spectrum",
     )
     parser.add_argument(
-        "--precision", choices=("fast", "float64"), default="fast", help="default: fast"
+        "--precision", choices=get_args(Precision), default="fast", help="default: fast"
     )
     add_run_arguments(parser)
 

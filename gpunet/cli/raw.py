@@ -4,9 +4,10 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from gpunet.cli.reading import read, read_with
+from gpunet.cli.reading import given_options, read_with
 from gpunet.raw import series, sightings
 from gpunet.raw.gatherings import INDICES
+from gpunet.readers import read_network
 from gpunet.readers.network import Network
 
 _NAMES = {"action": "extend", "nargs": "+", "metavar": "NAME"}
@@ -48,11 +49,11 @@ def add_raw_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_or_make(path: str, args: argparse.Namespace) -> Network:
     """The network at `path`, or the one that is made from the raw data there."""
-    given = {name: value for name in _OPTIONS if (value := getattr(args, name)) is not None}
+    given = given_options(args, _OPTIONS)
     kind = next((kind for kind in _KINDS if getattr(args, kind)), None)
     for name in given:
         if kind not in (needed := [k for k, (_, takes) in _KINDS.items() if name in takes]):
             raise ValueError(f"--{name} is for use with --{' or --'.join(needed)}")
     if kind and args.distances:
         raise ValueError(f"--{kind} gives weights that are no distances: leave out --distances")
-    return read_with(_KINDS[kind][0], path, args, **given) if kind else read(path, args)
+    return read_with(_KINDS[kind][0] if kind else read_network, path, args, **given)

@@ -1,14 +1,12 @@
 """The options of every command that reads a network."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
 from gpunet._core.text import printable
-from gpunet.readers import read_network
 from gpunet.readers.messages import CHOICES, command_line
-from gpunet.readers.network import Network
 
 T = TypeVar("T")
 
@@ -49,7 +47,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser, *, directed: bool = False) -> None:
-    """Add the options that settle how a file is read, and ``--directed`` if asked."""
+    """Add the options that settle how a file is read, which the advice in errors then names."""
+    parser.set_defaults(wording=command_line)
     group = parser.add_argument_group(
         "reading the network", "Most files need none of these. One that does says which."
     )
@@ -60,13 +59,8 @@ def add_reading_arguments(parser: argparse.ArgumentParser, *, directed: bool = F
         group.add_argument("--directed", action="store_true", help="keep the direction of edges")
 
 
-def read(path: str, args: argparse.Namespace) -> Network:
-    """Read the network at `path` as the command's options say."""
-    return read_with(read_network, path, args, directed=getattr(args, "directed", False))
-
-
 def read_with(reader: Callable[..., T], path: str, args: argparse.Namespace, **more: Any) -> T:
-    """Call a `reader` that takes `read_network`'s options. Its advice names the command's."""
+    """Call a `reader` that takes `read_network`'s options, with those of the command."""
     if "://" in str(path) and not Path(path).exists():
         raise ValueError(f"{printable(path)} is an address: download the file, and give its path")
     if Path(path).is_dir():
@@ -74,6 +68,9 @@ def read_with(reader: Callable[..., T], path: str, args: argparse.Namespace, **m
         raise ValueError(f"{printable(path)} is a folder: name the files in it, as in {example}")
     if args.nodes and args.nodes.isdecimal() and not Path(args.nodes).exists():
         raise ValueError("--nodes takes a file that names the nodes, one on each line, not a count")
-    given = {name: value for name in _OPTIONS if (value := getattr(args, name)) is not None}
-    with command_line():
-        return reader(path, **given, **more)
+    return reader(path, **given_options(args, _OPTIONS), **more)
+
+
+def given_options(args: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """The values of those of these options that were given."""
+    return {name: value for name in names if (value := getattr(args, name)) is not None}

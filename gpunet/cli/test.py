@@ -17,13 +17,12 @@ from gpunet.cli.attribute import add_attribute_arguments, chosen_attribute
 from gpunet.cli.distances import add_distance_arguments, as_closeness
 from gpunet.cli.raw import add_raw_arguments, read_or_make
 from gpunet.cli.reading import add_reading_arguments
-from gpunet.cli.shared import add_run_arguments
+from gpunet.cli.shared import add_run_arguments, count
 from gpunet.inference.attribute import AttributeResult, attribute_test
 from gpunet.inference.community import community_test
 from gpunet.inference.community_result import CommunityResult
 from gpunet.inference.report import advice
 from gpunet.inference.verdict import Finding
-from gpunet.readers.messages import command_line
 from gpunet.readers.network import Network
 
 _HEADINGS = (
@@ -57,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--resamples",
-        type=int,
+        type=count,
         metavar="N",
         help="draws of each null (default: 999 shuffles and 199 others; fewer above 600 nodes)",
     )
@@ -77,7 +76,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_arguments(parser)
 
 
-@command_line()
 def run(args: argparse.Namespace) -> Report:
     args.files = [path for pattern in args.files for path in _expanded(pattern)]
     check_probability("--alpha", args.alpha)

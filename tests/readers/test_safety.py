@@ -145,7 +145,8 @@ def test_command_line_options_reach_the_reader(tmp_path, pairs):
     reading.add_reading_arguments(parser, directed=True)
     options = "--columns 2 3 --weight 4 --duplicates sum --missing 1 --no-header --delimiter tab"
     args = parser.parse_args([*options.split(), "--decimal", "comma", "--directed"])
-    assert pairs(reading.read(tmp_path / "a.txt", args)) == {"a-b": 3.5, "b-a": 1}
+    network = reading.read_with(gn.read_network, tmp_path / "a.txt", args, directed=args.directed)
+    assert pairs(network) == {"a-b": 3.5, "b-a": 1}
 
 
 def test_threads_leave_the_warning_filters_alone(tmp_path):
