@@ -13,10 +13,10 @@ from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
 from gpunet._core.aliases import Floats
+from gpunet._core.arrays import with_values
 from gpunet.alignment.comparison import Comparison
 from gpunet.alignment.dependence import blocks, covariance_of_products
 from gpunet.alignment.pairs import ranks_with_copies
@@ -124,7 +124,7 @@ def _slabs(x: Any, y: Any) -> Iterator[tuple[int, int]]:
 def _ranks(weights: Any, entries: int) -> Any:
     """The weights' ranks among so many entries, less that of 0, which most entries share."""
     ranks = ranks_with_copies(np.append(weights.data, 0), entries - len(weights.data))
-    return _with_values(weights, ranks[:-1] - ranks[-1])
+    return with_values(weights, ranks[:-1] - ranks[-1])
 
 
 def _standardised(weights: Any, entries: int, which: str) -> Any:
@@ -137,17 +137,13 @@ def _standardised(weights: Any, entries: int, which: str) -> Any:
             f"the {which} network's weights are constant on the pairs compared, so they have no "
             f"correlation: check how it was read, or compare edges with {option('method', 'edges')}"
         )
-    return _with_values(weights, np.divide(values, largest, out=values))
+    return with_values(weights, np.divide(values, largest, out=values))
 
 
 def _powers(name: str, weights: Any) -> dict[str, Any]:
     squares = weights.data**2
     powers = weights.data, squares, squares * weights.data
-    return {name * k: _with_values(weights, values) for k, values in enumerate(powers, 1)}
-
-
-def _with_values(weights: Any, values: Floats) -> Any:
-    return csr_array((values, weights.indices, weights.indptr), weights.shape)
+    return {name * k: with_values(weights, values) for k, values in enumerate(powers, 1)}
 
 
 def _moments(pairs: float, *powers: float) -> tuple[float, float, float]:

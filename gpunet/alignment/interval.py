@@ -24,9 +24,9 @@ def interval(degrees: Degrees, equal_densities: bool, confidence: float) -> Inte
     if counts.both + counts.disagreements == 0 or counts.both == counts.pairs:
         return Interval(0.0, 1.0)
     shared = jackknife_covariance(degrees, counts), unrelated_covariance(degrees, counts)
-    only = [counts.disagreements / 2] * 2 if equal_densities else counts[1:3]
-    both, first, second = map(float, (counts.both, *only))  # Python's floats are the faster here
-    ends = score_interval(Counts(both, first, second, counts.pairs), confidence, *shared)
+    half = counts.disagreements / 2
+    even = counts._replace(first_only=half, second_only=half)
+    ends = score_interval(even if equal_densities else counts, confidence, *shared)
     return Interval(*map(float, ends))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpunet.alignment.graphs import Graph
-from gpunet.alignment.nodes import places_among
+from gpunet.alignment.nodes import numbering_options, places_among
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.messages import either, quoted
 from gpunet.readers.rectangles import read_columns
@@ -21,10 +21,9 @@ def seed_rows(seeds: Any, first: Graph, second: Graph) -> NDArray[np.intp]:
     if len(first.sides) == 2:
         raise ValueError("a seed's name does not say which side it is on: leave out the seeds")
     if not (first.named and second.named):
-        start = either("--numbered-from ", "numbered_from=")
         raise ValueError(
             "seeds are names, and a graph does not name its nodes. If the seeds are row numbers, "
-            f"give {start}0 or {start}1"
+            f"give {numbering_options()}"
         )
     columns = _names(seeds, {*first.names, *second.names})
     rows = []

@@ -14,6 +14,8 @@ from gpunet.readers.records import Numbers
 
 WithNodes = TypeVar("WithNodes", Graph, Weights)
 
+EMPTY_MASK = "the mask leaves no pair to compare: it must be 1 for the pairs to keep"
+
 
 def numbered_rows(graph: WithNodes, start: int) -> WithNodes:
     """Name the nodes of a graph that has no names by their row numbers, counted from `start`."""
@@ -21,6 +23,11 @@ def numbered_rows(graph: WithNodes, start: int) -> WithNodes:
         raise ValueError(f"the rows cannot be numbered from {start!r}: give 0 or 1, say")
     sides = tuple(Numbers(start + np.arange(len(side))) for side in graph.sides)
     return graph if graph.named else replace(graph, sides=sides, named=True)
+
+
+def numbering_options() -> str:
+    """The usual two ways to ask for `numbered_rows`, as advice offers them."""
+    return either("--numbered-from 0 or --numbered-from 1", "numbered_from=0 or numbered_from=1")
 
 
 def named_like(mask: WithNodes, first: WithNodes) -> WithNodes:
@@ -62,11 +69,10 @@ def shared_places(
     if first.named != second.named:
         named, bare = ("the first graph", other) if first.named else (other, "the first graph")
         names = quoted((first if first.named else second).sides[0])
-        start = either("--numbered-from ", "numbered_from=")
         cure = either("--nodes FILE", "read_network(matrix, nodes=names)")
         raise ValueError(
             f"{named} names its nodes ({names}), and {bare} does not. If the names are row "
-            f"numbers, give {start}0 or {start}1. Otherwise label the rows"
+            f"numbers, give {numbering_options()}. Otherwise label the rows"
             + (" and columns" if len(first.sides) == 2 else f", or name them with {cure}")
         )
     if not first.named:
@@ -105,7 +111,7 @@ def under_mask(first: Graph, second: Graph, mask: Graph) -> tuple[Graph, Graph, 
     """Restrict all three to the nodes in some pair of the mask, and drop the edges outside it."""
     _, mask = on_shared_nodes(first, mask, "the mask")
     if not mask.edges.nnz:
-        raise ValueError("the mask leaves no pair to compare: it must be 1 for the pairs to keep")
+        raise ValueError(EMPTY_MASK)
     mask = replace(mask.without_isolated(), named=True)
     first, second = (
         on_shared_nodes(mask, replace(graph, named=True))[1] for graph in (first, second)

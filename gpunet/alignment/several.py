@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from gpunet._core.aliases import Floats
 from gpunet._core.sparse import is_sparse
 from gpunet.alignment.graphs import Weights
-from gpunet.alignment.nodes import named_like, shared_places
+from gpunet.alignment.nodes import EMPTY_MASK, named_like, shared_places
 from gpunet.alignment.pairs import Pairs
 from gpunet_backends import get_backend
 from gpunet_backends.memory import require_memory
@@ -73,7 +73,7 @@ def _taken(matrix: Any, places: list[NDArray[np.intp]]) -> Any:
 def _in_some_pair(mask: Any, sides: int) -> list[NDArray[np.intp]]:
     rows, columns = ((abs(mask) > 0).sum(axis=axis) for axis in (1, 0))
     if not rows.any():
-        raise ValueError("the mask leaves no pair to compare: it must be 1 for the pairs to keep")
+        raise ValueError(EMPTY_MASK)
     return list(map(np.flatnonzero, (rows, columns) if sides == 2 else (rows + columns,)))
 
 

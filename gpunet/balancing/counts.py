@@ -53,7 +53,7 @@ def count_edges(x: Any, y: Any) -> Counts:
     count = count_ones if math.prod(x.shape) >= _WORTH_A_KERNEL else count_ones.portable
     counts = count(backend, x, y)
     both, first, second = (unwrapped(counts[kind, ...]) for kind in range(3))
-    if math.isnan(both if x.ndim == 1 else backend.xp.sum(both)):
+    if math.isnan(backend.xp.sum(both)):
         edge_vectors(x, y)  # raises the error that names the vector
     return Counts(both, first - both, second - both, x.shape[-1])
 

@@ -234,7 +234,6 @@ def _on_grid(evaluate: Callable[[Floats], Floats], pairs: int) -> Floats:
     return np.concatenate(values)
 
 
-@functools.lru_cache(maxsize=MOST_PAIRS)
 def _probes(pairs: int) -> Floats:
     return np.random.default_rng(0).random((MOST_PAIRS, pairs))
 

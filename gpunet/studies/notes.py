@@ -23,9 +23,11 @@ def setting(values: Mapping[str, Any], names: Mapping[str, str]) -> str:
     return label({names.get(v, v): shown(own) for v, own in values.items() if own is not None})
 
 
-def shown(value: Any) -> str:
+def shown(value: Any, digits: int = 12) -> str:
     """A variable's value, without the zeros that a column of floats adds."""
-    return f"{value:.12g}" if isinstance(value, float) else "" if value is None else str(value)
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    return "" if value is None else str(value)
 
 
 def null_notes(table: Any, variables: Sequence[str], names: Mapping[str, str]) -> list[str]:

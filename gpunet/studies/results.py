@@ -21,7 +21,7 @@ from gpunet.studies.design import Design
 from gpunet.studies.exports import export
 from gpunet.studies.folder import Folder, Record
 from gpunet.studies.missing import check_complete
-from gpunet.studies.notes import null_notes
+from gpunet.studies.notes import null_notes, shown
 from gpunet.studies.schedule import Piece
 from gpunet.studies.wide import latex, widened
 from gpunet_backends import get_backend
@@ -93,7 +93,7 @@ class Results:
     def __repr__(self) -> str:
         """The first rows, without their intervals."""
         columns = [
-            [name, *map(_shown, own)]
+            [name, *(shown(value, 4) for value in own)]
             for name, own in self.table.slice(0, _ROWS_SHOWN).to_pydict().items()
             if not name.endswith(("_low", "_high")) and name not in _NOT_SHOWN
         ]
@@ -309,7 +309,3 @@ def _places(stored: Sequence[Stored]) -> dict[int, list[tuple[Piece, Path, int]]
             places.setdefault(piece.cell, []).append((piece, chunk.path, offset))
             offset += piece.length
     return places
-
-
-def _shown(value: Any) -> str:
-    return f"{value:.4g}" if isinstance(value, float) else "" if value is None else str(value)

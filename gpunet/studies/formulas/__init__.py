@@ -5,7 +5,7 @@ gives the text its value, and `callables` lists all that it may call.
 """
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from gpunet._core.text import unknown
@@ -31,9 +31,9 @@ def parse_formula(text: str, variable: Callable[[str], Any]) -> Any:
     return Evaluator(function_named, variable).value(tree_of(text))
 
 
-def parse_statistic(text: str, known: Mapping[str, Callable[..., Any]] = WEIGHT_STATISTICS) -> Any:
+def parse_statistic(text: str) -> Any:
     """The built-in statistic that `text` names, such as ``"Cycle(k=4)"`` or ``"Spectral"``."""
-    tree = tree_of(text)
+    tree, known = tree_of(text), WEIGHT_STATISTICS
     call = ast.Call(tree, [], []) if isinstance(tree, ast.Name) else tree
     if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
         raise ValueError(f"{text!r} is not a statistic: choose from {', '.join(known)}")
