@@ -128,7 +128,7 @@ def other_inputs(folder, rows):
     io.savemat(path := folder / "sparse.mat", {"A": matrix}, do_compression=True)
     yield "The same as .mat", path, {"SciPy": partial(io.loadmat, spmatrix=False)}
 
-    frame = pd.DataFrame(random_edges(rows // 1000, rows // 250))
+    frame = pd.DataFrame(random_edges(rows // 1000, rows // 125))
     graph = nx.relabel_nodes(nx.from_pandas_edgelist(frame, edge_attr=True), str)
     yield f"NetworkX graph, {len(frame):,} edges", graph, {"NetworkX": nx.to_scipy_sparse_array}
     for name, save, load in [
@@ -158,6 +158,13 @@ def large_graphml(folder, rows):
     yield f"{rows:,} edges", path, {"NetworkX": nx.read_graphml}
 
 
+def check(cases):
+    for name, source, peers in cases:
+        ours = gn.read_network(source).weights
+        for peer, read in peers.items():
+            assert abs(ours - read(source)).max() < 1e-12, f"{name}: {peer} gives another matrix"
+
+
 def compare(title, cases):
     table(title)
     for name, source, peers in cases:
@@ -175,6 +182,7 @@ def main():
         compare("Reading GraphML", large_graphml(Path(folder), rows // 5))
         if args.graphml:
             return
+        check(large_text(Path(folder), 50_000))
         compare(f"Reading {rows:,} rows of text", large_text(Path(folder), rows))
         compare("Reading other formats and objects", other_inputs(Path(folder), rows))
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from gpunet._core.arrays import first_true
+from gpunet._core.text import counted
 from gpunet_backends import Array, Backend, backend_of
 from gpunet_backends.portable.dense import fold
 
@@ -43,7 +44,7 @@ def observed_pairs(a: Array, named: _Naming = tuple) -> tuple[Array, bool]:
     backend = backend_of(a)
     xp, n, batch = backend.xp, node_count(a), tuple(a.shape[:-2])
     if n < 2:
-        raise ValueError(f"the network has {n} node{'s' * (n != 1)}, and so no pairs: give more")
+        raise ValueError(f"the network has {counted(n, 'node')}, and so no pairs: give more")
     rounding = rounding_of(backend, a)
     stack = xp.reshape(xp.astype(a, xp.float64, copy=False), (math.prod(batch), n, n))
     lower, survey = fold(backend, stack)

@@ -47,7 +47,7 @@ def checked_edges(a: Any) -> Any:
         return _symmetric(edges, rounding)
     unobserved = with_values(edges, is_nan.astype(np.float64)).copy()
     if (lone := unobserved > unobserved.T).nnz:
-        raise not_finite(_entry(lone.tocsr(), 0), np.nan)
+        raise not_finite(position_of(lone.tocsr(), 0), np.nan)
     edges.data[is_nan] = 0
     for matrix in edges, unobserved:
         matrix.eliminate_zeros()
@@ -57,13 +57,13 @@ def checked_edges(a: Any) -> Any:
 def _symmetric(edges: Any, rounding: float) -> Any:
     """The mean of the matrix and its transpose, if they are finite and differ only by rounding."""
     if not np.isfinite(edges.data).all():
-        entry = _entry(edges, np.argmin(np.isfinite(edges.data)))
+        entry = position_of(edges, np.argmin(np.isfinite(edges.data)))
         raise not_finite(entry, edges[entry])
     if sparse_is_symmetric(get_backend("numpy"), edges):
         return edges
     gap = edges.T.tocsr() / 2 - edges / 2
     if np.abs(gap.data).max(initial=0) > rounding * np.abs(edges.data).max(initial=0):
-        entry = _entry(gap, np.argmax(np.abs(gap.data)))
+        entry = position_of(gap, np.argmax(np.abs(gap.data)))
         raise not_symmetric(entry, edges[entry], edges[entry[::-1]])
     return edges + gap
 
@@ -74,5 +74,6 @@ def is_mostly_full(edges: Any) -> bool:
     return bool(3 * edges.nnz >= 2 * n * (n - 1))
 
 
-def _entry(matrix: Any, place: Any) -> tuple[int, int]:
+def position_of(matrix: Any, place: Any) -> tuple[int, int]:
+    """The row and the column of the entry that a CSR matrix stores in this place."""
     return int(np.searchsorted(matrix.indptr, place, "right")) - 1, int(matrix.indices[place])

@@ -74,17 +74,28 @@ def _may_overflow(done: int, packed: IO[bytes]) -> bool:
     return 2 * done * whole > LIMITS["bytes of text"] * (used - _READ_AHEAD)
 
 
-def decoded(file: IO[bytes]) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, with every line ended by a newline."""
-    from bs4.dammit import UnicodeDammit
-
+def within_limit(file: IO[bytes]) -> IO[bytes]:
+    """The file at its start, unless it is too long to be read as text."""
     check_size(file.seek(0, io.SEEK_END), "bytes of text")
     file.seek(0)
-    data = file.read()
-    if not data.lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n"):
-        raise ValueError("the file is empty")
+    return file
+
+
+def as_text(data: bytes) -> str:
+    """Bytes in UTF-8, UTF-16 or Windows-1252, decoded."""
+    from bs4.dammit import UnicodeDammit
+
+    if not data.lstrip(b"\xef\xbb\xbf\xfe\xff"):
+        return ""  # The library would log this as a failure.
     encodings = ["utf-8", "windows-1252", "latin-1"]
-    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+
+
+def decoded(file: IO[bytes]) -> str:
+    """The text of a file, with every line ended by a newline."""
+    text = as_text(within_limit(file).read())
+    if not text or text.isspace():
+        raise ValueError("the file is empty")
     if "\0" in text or re.search(r"[\x01-\x08\x0e-\x19]", text[:10_000]):
         raise ValueError(
             "this is a binary file in no format that gpunet reads, or text with NULs in it: "

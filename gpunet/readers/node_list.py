@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -10,7 +11,7 @@ from gpunet.readers.cells import Cells, is_missing, is_number, is_text, texts
 from gpunet.readers.cells.names import tidy_names
 from gpunet.readers.cells.numerals import numbers
 from gpunet.readers.cells.table import HEAD_ROWS, Table
-from gpunet.readers.decoding import decoded, lines_of, opened
+from gpunet.readers.decoding import lines_of
 from gpunet.readers.delimited.comments import without_comments
 from gpunet.readers.delimited.delimiters import find_delimiter
 from gpunet.readers.delimited.splitting import split
@@ -29,7 +30,7 @@ def read_node_list(source: Any, nodes: Sequence[str]) -> NodeList:
         return NodeList(tidy_names([str(name) for name in source]), {})
     known = set(nodes)
     try:
-        table: Any = _from_file(source, known) if is_file else load(source, Options())
+        table: Any = load(source, Options(split=partial(_table_of_nodes, known)))
         if not (isinstance(table, Table) and len(table.without_empty_margins())):
             raise ValueError("there is no table of nodes")
     except ValueError as error:
@@ -48,11 +49,9 @@ def _listed(table: Table, known: set[str]) -> NodeList:
     return NodeList(_names(table.columns[key]), {headings[at]: _values(table, at) for at in others})
 
 
-def _from_file(path: Any, known: set[str]) -> Any:
-    with opened(path) as file:
-        if b"\0" in (start := file.read(512)) and not start.startswith((b"\xff\xfe", b"\xfe\xff")):
-            return load(path, Options())
-        text, _ = without_comments(decoded(file), Options())
+def _table_of_nodes(known: set[str], text: str) -> Table:
+    """The cells of a text whose lines may each be one name, with spaces in it."""
+    text, _ = without_comments(text, Options())
     lines = list(islice(lines_of(text), HEAD_ROWS))
     delimiter = find_delimiter(lines)
     words = [line.split() for line in lines if line.strip()]

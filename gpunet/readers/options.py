@@ -1,12 +1,12 @@
 """The user's options for reading an input, and the notes that reading it leaves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from gpunet.readers.messages import CHOICES, option, quoted
-from gpunet.readers.records import numbered, own_names
+from gpunet.readers.records import Record, numbered, own_names
 
 T = TypeVar("T")
 
@@ -23,9 +23,11 @@ class Notes:
 class Options:
     """The options of `read_network`, and the `notes` that become the network's summary.
 
-    `rectangular` is for `read_rectangle`: a stored matrix then need not be square. With
-    `stacked_headers`, full rows above the header of a table of zeros and ones are no titles.
     A reader sets the options that its file settles, such as the delimiter, so give it no copy.
+
+    The last few are for inputs other than networks. If `rectangular`, a stored matrix need not be
+    square. With `stacked_headers`, full rows above the header of a table of zeros and ones are no
+    titles. `split` takes the place of the usual rules for delimited text.
     """
 
     columns: Sequence[str | int] | None = None
@@ -43,6 +45,7 @@ class Options:
     part: str | None = None
     rectangular: bool = False
     stacked_headers: bool = False
+    split: "Callable[[str], Record] | None" = None
     notes: Notes = field(default_factory=Notes)
 
     def __post_init__(self) -> None:

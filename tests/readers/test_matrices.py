@@ -38,6 +38,7 @@ UNLABELLED = {
     "empty rows and a trailing comma": BARE.replace("\n", ",\n") + ",,,,\n,,,,\n",
     "pandas without an index": "0,1,2,3\n" + BARE,
     "r defaults": '"","V1","V2","V3","V4"\n' + COUNTED,
+    "a missing corner": "NA" + BARE[1:],
     "upper": "0,1.5,0,2\n0,0,3,0\n0,0,0,4\n0,0,0,0\n",
     "blank lower": ",1.5,0,2\n,,3,0\n,,,4\n,,,\n",
     "blank upper": ",,,\n1.5,,,\n0,3,,\n2,0,4,\n",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from gpunet._core.aliases import Floats
+from gpunet._core.sparse import position_of
 from gpunet._core.text import counted
 from gpunet.readers.assemble.gaps import fill_gaps
 from gpunet.readers.messages import option
@@ -37,7 +38,7 @@ def from_matrix(matrix: Matrix, nodes: Sequence[str], options: Options) -> tuple
 
     if (gaps := ~np.isfinite(entries)).any():
         first = int(gaps.argmax())
-        at = divmod(first, len(nodes)) if entries is values else _position(values, first)
+        at = divmod(first, len(nodes)) if entries is values else position_of(values, first)
         fill_gaps(entries, pair(nodes, *at), options, vague=matrix.vague_gaps)
     if options.unweighted:
         entries[...] = np.sign(np.abs(entries))
@@ -52,7 +53,3 @@ def _only_triangle(values: Floats) -> Floats | None:
             if above == len(values) * (len(values) - 1) // 2 > np.isnan(np.tril(lower)).sum():
                 return np.tril(lower)
     return None
-
-
-def _position(sparse: Any, entry: int) -> tuple[int, int]:
-    return int(np.searchsorted(sparse.indptr, entry, "right")) - 1, sparse.indices[entry]

@@ -15,7 +15,7 @@ from gpunet.readers.records import count_entries, in_one_triangle, pair
 
 def symmetric(values: Any, nodes: Sequence[str], directed: bool | None, options: Options) -> Any:
     """The undirected weights of a dense or sparse matrix with a zero diagonal."""
-    if options.symmetrize and directed is not False:
+    if options.symmetrize:
         options.notes.changes.append(f"took the {options.symmetrize} of each pair's two directions")
         return _combined(values, options.symmetrize)
     if not count_entries(values != values.T):

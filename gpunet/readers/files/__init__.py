@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from gpunet.readers.decoding import decoded, opened, unpacked
+from gpunet.readers.decoding import decoded, opened, unpacked, within_limit
 from gpunet.readers.files.foreign import refuse_foreign
 from gpunet.readers.messages import parsing, quoted
 from gpunet.readers.options import Options, choose_part
@@ -69,9 +69,7 @@ def _read(file: IO[bytes], name: PurePath, options: Options, *, packed: bool = F
         return _call("matlab.read_mat", file, options)
     # Without its byte-order mark and NULs, the ASCII of any encoding reads alike.
     if reader := _matching(_MARKUP, start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")):
-        check_size(file.seek(0, 2), "bytes of text")
-        file.seek(0)
-        return _call(reader, file, options)
+        return _call(reader, within_limit(file), options)
     refuse_foreign(start.removeprefix(b"\xef\xbb\xbf"), suffix)
     if start.startswith(b"PK\x03\x04"):
         return _read_archive(file, options, packed)
@@ -79,6 +77,8 @@ def _read(file: IO[bytes], name: PurePath, options: Options, *, packed: bool = F
     text = decoded(file)
     if reader := _matching(_TEXT, text) or _BY_SUFFIX.get(suffix):
         return _call(reader, text, options)
+    if options.split is not None:
+        return options.split(text)
     from gpunet.readers.delimited import read_delimited
 
     # Network Repository's .edges files hold source, target, weight and time, in that order.

@@ -44,7 +44,7 @@ def read_mat(file: Any, options: Options) -> Record:
             raise ValueError("a variable cannot be read")
     found = {name: x for name, x in _arrays(loaded) if could_be_network(x.shape, options)}
     name = choose_part(list(found), "square variable", options)
-    return _read(found[name], name, options)
+    return from_array(found[name], options, f"variable {name!r}", owned=True)
 
 
 def read_hdf5(file: IO[bytes], options: Options) -> Record:
@@ -82,7 +82,7 @@ def read_hdf5(file: IO[bytes], options: Options) -> Record:
         with parsing("MATLAB 7.3"):
             # MATLAB stores columns where HDF5 expects rows.
             array = item[()].T if dense and "MATLAB_class" in item.attrs else _stored(item, shape)
-    return _read(array, name, options)
+    return from_array(array, options, f"variable {name!r}", owned=True)
 
 
 def _stored(item: Any, shape: tuple[int, ...]) -> Any:
@@ -100,10 +100,3 @@ def _arrays(variables: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield from _arrays(value, f"{prefix}{name}.")
         elif hasattr(value, "dtype") and value.dtype.kind in "biufc":
             yield prefix + name, value
-
-
-def _read(array: Any, name: str, options: Options) -> Record:
-    if hasattr(array, "check_format"):
-        with parsing("MATLAB"):
-            array.check_format(full_check=True)
-    return from_array(array, options, f"variable {name!r}", owned=True)

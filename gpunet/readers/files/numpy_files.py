@@ -60,8 +60,4 @@ def _load_sparse(file: IO[bytes], shapes: dict[str, tuple[int, ...]]) -> Any:
     check_size(max(map(math.prod, shapes.values())), "stored numbers")
     with parsing("SciPy sparse"):
         file.seek(0)
-        matrix: Any = load_npz(file)
-        if hasattr(matrix, "check_format"):
-            # SciPy trusts the indices, and would write outside its arrays if they are damaged.
-            matrix.check_format(full_check=True)
-    return matrix
+        return load_npz(file)

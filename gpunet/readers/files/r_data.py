@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from gpunet.readers.decoding import as_text
 from gpunet.readers.messages import parsing
 from gpunet.readers.objects.frames import from_columns
 from gpunet.readers.objects.ndarrays import could_be_network, from_array
@@ -113,12 +114,7 @@ def _pairs(node: Any) -> Iterator[tuple[str, _Object]]:
 
 
 def _text(string: Any) -> str | None:
-    if string.value is None:
-        return None
-    try:
-        return str(string.value, "utf-8")
-    except UnicodeDecodeError:
-        return str(string.value, "windows-1252", "replace")
+    return None if string.value is None else as_text(string.value)
 
 
 def _tables(name: str, item: _Object) -> Iterator[tuple[str, _Object]]:

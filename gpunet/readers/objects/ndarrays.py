@@ -8,7 +8,7 @@ import numpy as np
 
 from gpunet._core.sparse import is_sparse
 from gpunet.readers.headings import matching_order
-from gpunet.readers.messages import option, two_mode_error
+from gpunet.readers.messages import option, parsing, two_mode_error
 from gpunet.readers.options import Options
 from gpunet.readers.records import Matrix, Record
 from gpunet.readers.sizes import check_size
@@ -30,6 +30,10 @@ def from_array(
     for its rows and for its columns.
     """
     array = _on_host(array)
+    if owned and hasattr(array, "check_format"):
+        # SciPy trusts the indices, and would write outside its arrays if a file's are damaged.
+        with parsing("sparse matrix"):
+            array.check_format(full_check=True)
     if array.dtype.kind not in "biuf":
         raise ValueError(
             f"the array holds {array.dtype} values: weights must be real numbers, so convert a "

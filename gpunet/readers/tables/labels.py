@@ -85,7 +85,7 @@ def _under_header_only(
 def _numbers_are_labels(corner: str, square: Square) -> bool:
     """Whether a first row that equals the first column is labels, as against symmetric weights."""
     labels = square.nodes or []
-    if not is_number(corner) and corner not in square.diagonal():
+    if (is_text(corner) or not corner) and corner not in square.diagonal():
         return True
     if not all(map(str.isdecimal, labels)):
         return False
