@@ -177,6 +177,7 @@ def test_no_temporary_is_as_large_as_the_matrix(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
     monkeypatch.setattr(routes, "_LARGE", 0)
     a, group = symmetric(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
+    observed_values(group, a, "numpy")  # so that starting the backend is not counted
     tracemalloc.start()
     try:
         observed_values(group, a, "numpy")
