@@ -29,6 +29,7 @@ from gpunet.studies.study import read_study
 SIZES, STEPS = range(20, 60), np.linspace(0.01, 0.25, 25).tolist()
 STRENGTHS = ["strength", "balanced_strength", "modified_strength"]
 P = 0.3
+FOLDERS = tempfile.TemporaryDirectory()  # deleted at exit, which keeps that out of the times
 
 
 def one_thread():
@@ -37,10 +38,8 @@ def one_thread():
 
 def run(statistics, model, grid, replicates, **options):
     study = {"seed": 0, "replicates": replicates, "statistics": statistics}
-    with tempfile.TemporaryDirectory() as out:
-        return gn.studies.run(
-            study | {"model": model, "grid": grid}, out, backend="numpy", **options
-        )
+    out = tempfile.mkdtemp(dir=FOLDERS.name)
+    return gn.studies.run(study | {"model": model, "grid": grid}, out, backend="numpy", **options)
 
 
 def wsbm_study(sizes, shifts, replicates, **options):
