@@ -92,8 +92,13 @@ def planted(args):
 
 
 def gradients(args):
-    """How often a continuum is called graded."""
-    for title, makers in ("Graded", known.GRADIENTS), ("Held out", known.HELD_OUT_GRADIENTS):
+    """How often a continuum is called graded, and how often distinct groups are."""
+    for title, makers in (
+        ("Gradients", known.GRADIENTS),
+        ("Gradients, held out", known.HELD_OUT_GRADIENTS),
+        ("Loose groups", known.LOOSE_GROUPS),
+        ("Loose groups, held out", known.HELD_OUT_LOOSE_GROUPS),
+    ):
         show(title, _shares(makers, args.draws, lambda found: found.graded))
 
 

@@ -1,11 +1,12 @@
 """Networks whose groups are known. Each maker is ``rng -> (weights, labels)``.
 
-The method's constants were chosen on `PLANTED` and `GRADIENTS`. The `HELD_OUT` tables were written
-beforehand, and first run once the constants were fixed.
+The method's constants were chosen on `PLANTED`, `GRADIENTS` and `LOOSE_GROUPS`. The `HELD_OUT`
+tables were written beforehand, and first run once the constants were fixed.
 """
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
 
 def mirrored(a):
@@ -46,6 +47,51 @@ def fading(dimensions, draw, *, ring=False, points=lambda g, shape: g.random(sha
         return mirrored(
             draw(rng, np.linalg.norm(np.minimum(apart, 1 - apart) if ring else apart, axis=2))
         )
+
+    return make
+
+
+def field(dimensions, scale, length):
+    """Correlations of series whose signals fade with distance, each of ``length * n`` points."""
+
+    def make(rng, n):
+        x = rng.random((n, dimensions))
+        root = np.linalg.cholesky(np.exp(-cdist(x, x) / scale) + np.eye(n))
+        return mirrored(np.corrcoef(root @ rng.normal(size=(n, int(length * n)))))
+
+    return make
+
+
+def transect(dimensions, reach):
+    """The simple-ratio index of gatherings that draw those whose home is within reach."""
+
+    def make(rng, n):
+        apart = cdist(rng.random((5 * n, dimensions)), rng.random((n, dimensions)))
+        chance = 0.6 * np.exp(-((apart / reach) ** 2)) * rng.lognormal(0, 0.4, n)
+        seen = 1.0 * (rng.random(chance.shape) < chance)
+        both, each = seen.T @ seen, seen.sum(axis=0)
+        return mirrored(both / np.maximum(each[:, None] + each - both, 1))
+
+    return make
+
+
+def clouds(k, dimensions, apart, tie):
+    """Normal clouds of points, whose centres are so many standard deviations `apart`."""
+
+    def make(rng, n):
+        centres = np.eye(k, dimensions) * apart / np.sqrt(2)
+        x = rng.normal(centres[rng.integers(k, size=n)])
+        return mirrored(tie(cdist(x, x)))
+
+    return make
+
+
+def loadings(k, length, draw):
+    """Correlations of series that follow their group's signal, each to its own degree."""
+
+    def make(rng, n):
+        signals = rng.normal(size=(int(length * n), k))[:, rng.integers(k, size=n)]
+        return mirrored(np.corrcoef(rng.normal(signals * draw(rng, n)).T))
 
     return make
 
@@ -99,6 +145,12 @@ GRADIENTS = {
     "ring": fading(1, lambda g, d: g.poisson(5 * np.exp(-d / 0.1)), ring=True),
     "line": fading(1, lambda g, d: g.poisson(5 * np.exp(-d / 0.15))),
     "plane": fading(2, lambda g, d: g.poisson(5 * np.exp(-d / 0.2))),
+    "series on a line": field(1, 0.3, 2),
+    "series on a plane": field(2, 0.3, 4),
+    "gatherings on a line": transect(1, 0.15),
+    "gatherings on a plane": transect(2, 0.25),
+    "short series on a line": field(1, 0.2, 0.7),
+    "torus": fading(2, lambda g, d: g.gamma(2, np.exp(-d / 0.15)), ring=True),
 }
 HELD_OUT_GRADIENTS = {
     "geometric": fading(2, lambda g, d: d < 0.25),
@@ -106,4 +158,25 @@ HELD_OUT_GRADIENTS = {
     "normal trait, signed": fading(
         1, lambda g, d: g.normal(-d), points=lambda g, s: g.normal(size=s)
     ),
+    "series in a cube": field(3, 0.5, 3),
+    "ring, gaussian similarity": fading(
+        1, lambda g, d: g.normal(np.exp(-30 * d * d), 0.3), ring=True
+    ),
+    "plane, overdispersed": fading(2, lambda g, d: g.poisson(g.gamma(3, 1 / (0.1 + 20 * d * d)))),
+    "wide gatherings on a line": transect(1, 0.3),
+    "binary line": fading(1, lambda g, d: g.random(d.shape) < np.exp(-((d / 0.2) ** 2))),
+}
+LOOSE_GROUPS = {
+    "2 clouds, 4 apart": clouds(2, 2, 4, np.negative),
+    "2 clouds, 5 apart": clouds(2, 2, 5, lambda d: np.exp(-d)),
+    "3 clouds, 4 apart": clouds(3, 3, 4, lambda d: np.exp(-d * d / 4)),
+    "4 signals, even loadings": loadings(4, 3, lambda g, n: g.uniform(0.2, 1.2, n)),
+    "3 short signals": loadings(3, 0.5, lambda g, n: g.uniform(0.5, 1.2, n)),
+}
+"""Distinct groups whose members differ. The makers are ``(rng, n) -> weights``."""
+HELD_OUT_LOOSE_GROUPS = {
+    "4 clouds in 6 dimensions, 4.5 apart": clouds(4, 6, 4.5, lambda d: 1 / (1 + d)),
+    "2 clouds in 10 dimensions, 4 apart": clouds(2, 10, 4, np.negative),
+    "6 signals, gamma loadings": loadings(6, 4, lambda g, n: g.gamma(4, 0.2, n)),
+    "2 signals, lognormal loadings": loadings(2, 1, lambda g, n: g.lognormal(-0.5, 0.5, n)),
 }

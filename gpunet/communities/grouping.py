@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import softmax
 from tqdm import tqdm
 
-from gpunet._core.aliases import Floats, Integers
+from gpunet._core.aliases import Floats
 from gpunet.communities.bins import bin_weights, stays_sparse
 from gpunet.communities.choice import other_levels
-from gpunet.communities.continuum import dispersion, has_bottleneck, is_graded
+from gpunet.communities.continuum import dispersion, has_gap, is_graded
 from gpunet.communities.fit import Fit
 from gpunet.communities.levels import Levels
 from gpunet.communities.moves import refine
@@ -70,9 +70,7 @@ class Grouping:
         if self._is_supported() if patterns is None else patterns:
             levels, fit = self._searched(), self._fit
             probabilities = softmax(self._log_odds(fit), axis=1)
-            # Correlations of a few samples have many clear patterns, and no cut of them is special.
-            uncut = (patterns or 0) > _FAINT_PATTERNS and not self._is_supported()
-            graded = uncut or self._cuts_a_continuum(probabilities.argmax(axis=1))
+            graded = self._cuts_a_continuum(patterns or 0)
             others = () if graded else other_levels(levels.fits, levels.spectrum, fit)
         labels = probabilities.argmax(axis=1)
         return Communities(
@@ -97,13 +95,14 @@ class Grouping:
         sides = odds[:, second], np.delete(odds, second, axis=1)
         return Split.of(self.weights, sides[0].max(axis=1) - sides[1].max(axis=1))
 
-    def _cuts_a_continuum(self, labels: Integers) -> bool:
-        levels, fit = self._searched(), self._fit
-        coarser = [other for other in levels.fits.values() if other.k < fit.k]
+    def _cuts_a_continuum(self, patterns: int) -> bool:
+        # Correlations of a few samples have many clear patterns, and no cut of them is special.
+        if patterns > _FAINT_PATTERNS and not self._is_supported():
+            return True
         return (
-            fit.evidence > 0
-            and is_graded(fit, coarser, levels.spectrum.noise, self._binned.strength_ranks)
-            and not has_bottleneck(self.weights, labels, self.split.groups)
+            self._fit.evidence > 0
+            and is_graded(self._fit, self._binned, self._searched().spectrum)
+            and not has_gap(self._fit, self.split.groups[self._binned.order])
         )
 
     def _searched(self) -> Levels:

@@ -38,12 +38,6 @@ def modularity(weights: Any, labels: Integers) -> float:
     return float(found / total) if total and labels.any() else 0.0
 
 
-def block_volumes(weights: Any, labels: Integers) -> Floats:
-    """The sum of the sizes of each block's weights, in units of the largest weight."""
-    unit = _unit(weights)
-    return _sums(weights, labels, lambda w: np.fmax(np.abs(w) / unit, 0))
-
-
 def _unit(weights: Any) -> float:
     """The largest size of a weight, by which all are divided so that no sum overflows."""
     values = weights.data if is_sparse(weights) else weights
@@ -51,8 +45,15 @@ def _unit(weights: Any) -> float:
 
 
 def _sums(weights: Any, labels: Integers, of: Callable[..., Any]) -> Floats:
-    """The sums, over each block's ordered pairs, of a function that is 0 for no edge."""
     members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    return block_sums(weights, members, of)
+
+
+def block_sums(weights: Any, members: Any, of: Callable[..., Any]) -> Floats:
+    """The sums, over each block's ordered pairs, of a function that is 0 for no edge.
+
+    Each row of the sparse `members` holds the nodes' shares in one group.
+    """
     if is_sparse(weights):
         return np.asarray((members @ with_values(weights, of(weights.data)) @ members.T).toarray())
     return np.asarray(members @ (members @ of(weights)).T)

@@ -107,6 +107,30 @@ def test_two_rings_that_barely_touch_are_not_one_continuum(symmetric):
     assert not found.graded
 
 
+def test_a_map_with_many_neighbourhoods_is_graded(symmetric):
+    x = np.random.default_rng(0).random((400, 2))
+    assert gn.find_communities(symmetric(np.linalg.norm(x[:, None] - x, axis=2) < 0.13)).graded
+
+
+def test_two_lines_with_a_gap_are_not_one_continuum_whatever_the_sign():
+    x = np.random.default_rng(0).random(160) + 1.5 * (np.arange(160) % 2)
+    found = gn.find_communities(-np.abs(x[:, None] - x), 4)
+    assert not found.graded
+
+
+def test_the_two_sides_of_a_bipartite_network_are_not_graded():
+    assert not gn.find_communities(nx.davis_southern_women_graph()).graded
+
+
+def test_series_that_follow_their_group_unequally_are_not_graded():
+    rng, graded = np.random.default_rng(0), []
+    for _ in range(12):
+        common, *signals = rng.normal(size=(3, 640))
+        x = np.outer(rng.gamma(3, 0.5, 80), common) + 0.5 * np.tile(signals, (40, 1))
+        graded.append(gn.find_communities(np.corrcoef(rng.normal(x))).graded)
+    assert sum(graded) <= 1
+
+
 def test_nested_groups_give_the_finer_level_and_list_the_coarser(planted, ari):
     labels = np.arange(180) % 6
     kin = labels[:, None] // 2 == labels // 2

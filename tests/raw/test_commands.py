@@ -103,4 +103,4 @@ def test_the_readers_advice_works(data, capsys, command, name, option, nodes):
     assert found["nodes"] == nodes
     if command == "test":
         assert (found["communities"]["k"] > 1) == name.startswith("raw")
-        assert found["has_communities"] == (name.startswith("raw") and option == "--sightings")
+        assert found["has_communities"] == name.startswith("raw")
