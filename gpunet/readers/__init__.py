@@ -12,6 +12,7 @@ names the option to choose between them. An input passes through these folders i
 """
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
@@ -25,7 +26,9 @@ from gpunet.readers.network import Network
 from gpunet.readers.objects import is_array
 from gpunet.readers.objects.ndarrays import plain_tensor
 from gpunet.readers.options import Options
+from gpunet.readers.records import Edges
 from gpunet.readers.rectangles import Rectangle, read_columns, read_rectangle
+from gpunet.readers.threads import PART
 
 __all__ = ["Rectangle", "as_weights", "read_columns", "read_network", "read_rectangle"]
 
@@ -139,7 +142,11 @@ def read_network(
     ):
         return source
     with naming(source):
-        return assemble(edges_or_matrix(load(source, options), options), options)
+        record = edges_or_matrix(load(source, options), options)
+        if isinstance(record, Edges) and len(record.weights) > PART and "pyarrow" in sys.modules:
+            # Arrow would keep the memory of the cells, while the matrix takes as much again.
+            sys.modules["pyarrow"].default_memory_pool().release_unused()
+        return assemble(record, options)
 
 
 def as_weights(source: Any) -> Any:

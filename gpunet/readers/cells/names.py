@@ -46,8 +46,8 @@ def encode_names(columns: Sequence[Cells]) -> tuple[list[NDArray[np.int32]], Seq
 
 def _hashed(cells: Cells) -> tuple[NDArray[Any], Any]:
     """Each cell's place among the distinct cells, and those."""
-    encoded = pc.dictionary_encode(cells).combine_chunks()
-    return np.from_dlpack(encoded.indices), encoded.dictionary
+    chunks = pc.dictionary_encode(cells).chunks  # They share one dictionary.
+    return np.concatenate([np.from_dlpack(c.indices) for c in chunks]), chunks[-1].dictionary
 
 
 def plain_ids(cells: Cells) -> NDArray[np.integer] | None:
