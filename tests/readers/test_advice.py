@@ -28,7 +28,9 @@ WORD = r"""(?:'[^']*'|[^\s,;]+)"""
 def by_command(path, words):
     parser = argparse.ArgumentParser()
     reading.add_reading_arguments(parser)
-    return reading.read(path, parser.parse_args(shlex.split(" ".join(words))))
+    args = parser.parse_args(shlex.split(" ".join(words)))
+    with args.wording():
+        return reading.read_with(gn.read_network, path, args)
 
 
 def by_python(path, words):
