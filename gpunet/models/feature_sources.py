@@ -33,6 +33,9 @@ from gpunet_backends.portable.tables import (
 _LEAST_NODES = 60
 # The errors in a table of weights weigh more as the deviations vary less than the weights do.
 _LEAST_SPREAD = 0.2
+# Past this, most triangles at the detection limit would be redone in float64 anyway.
+_MOST_ROUNDING_DRIFT = 1e-3
+_STRETCHES = np.geomspace(0.9, 1.1, 16)
 
 _feature_tables = cached_while_alive(feature_tables)
 
@@ -48,7 +51,9 @@ def feature_source(
         found = _feature_tables(laws, feature, n, shares, dtype)
         return found and FeatureSource(replace(drawn, tables=found.tables), *found[1:])
     fit = _FITS.get(feature)
-    if not (fit and dtype is np.float32 and n >= _LEAST_NODES and (made := fit(laws, n, shares))):
+    if not fit or dtype is np.float64 or n < _LEAST_NODES:
+        return None
+    if (made := fit(laws, n, shares, dtype)) is None:
         return None
     source = Relative(replace(drawn, tables=made.found.tables), made.anchor, made.level, made.bins)
     return FeatureSource(source, *made.found[1:])
@@ -63,13 +68,36 @@ class _Fit(NamedTuple):
     bins: int = 0
 
 
-def _anchored(typical: Typical, y: Floats, features: Floats) -> tuple[float, float]:
-    """The commonest of the tables' values, and a level for it that nearly centres the features."""
+def _anchored(
+    typical: Typical, found: FeatureTables, y: Floats, features: Floats, dtype: type
+) -> _Fit | None:
+    """The fit, if its features survive rounding to `dtype`.
+
+    The anchor is the commonest of the tables' values, at a level that nearly centres the features.
+    """
     _, first, repeats = np.unique(y, return_index=True, return_counts=True)
     at = first[repeats.argmax()] if repeats.max() > len(y) else np.abs(y).argmin()
     mean, spread = typical.pooled(features)
     step = float(power_of_two(np, spread)) / 16
-    return float(y.flat[at]), step * round((features.flat[at] - mean) / step)
+    level = step * round((features.flat[at] - mean) / step)
+    rounding = _rounding_drift(typical, features - features.flat[at], level, dtype)
+    if not rounding <= _MOST_ROUNDING_DRIFT * max(1, found.signal):
+        return None
+    return _Fit(found._replace(drift=found.drift + rounding), float(y.flat[at]), level)
+
+
+def _rounding_drift(typical: Typical, offsets: Floats, level: float, dtype: type) -> float:
+    """Four deviations of how far the signal moves when the features are rounded.
+
+    Pairs that tie round alike, but their feature differs a little from replicate to replicate.
+    Stretching the features about the `level` stands for that, and leaves the signal as it is.
+    """
+    if dtype is np.float32:  # in which the features were computed
+        return 0.0
+    exact = typical.signals(offsets)
+    stretched = ((level + stretch * offsets).astype(dtype) for stretch in _STRETCHES)
+    moves = [np.ptp(typical.signals(each.astype(float)) - exact) for each in stretched]
+    return 4 * math.sqrt(np.mean(np.square(moves)))
 
 
 def _bins(n: int) -> int:
@@ -82,7 +110,7 @@ def _bins(n: int) -> int:
 
 @cached_while_alive
 @np.errstate(all="ignore")
-def _deviations(laws: Tables, n: int, shares: tuple[float, ...]) -> _Fit | None:
+def _deviations(laws: Tables, n: int, shares: tuple[float, ...], dtype: type) -> _Fit | None:
     """From tables of the standardised weights."""
     if (found := _feature_tables(laws, WEIGHTS, n, shares, np.float32)) is None:
         return None
@@ -92,12 +120,12 @@ def _deviations(laws: Tables, n: int, shares: tuple[float, ...]) -> _Fit | None:
     if not typical.pooled(rounded)[1] > _LEAST_SPREAD * typical.pooled(y)[1]:
         return None
     found = typical.unless_drifting(found.tables.each, exact, rounded)
-    return found and _Fit(found, *_anchored(typical, y, rounded))
+    return found and _anchored(typical, found, y, rounded, dtype)
 
 
 @cached_while_alive
 @np.errstate(all="ignore")
-def _ranks(laws: Tables, n: int, shares: tuple[float, ...]) -> _Fit | None:
+def _ranks(laws: Tables, n: int, shares: tuple[float, ...], dtype: type) -> _Fit | None:
     """From tables of about the share of all weights that are below each, less ½."""
     typical, grids = Typical(n, shares), [_quantiles(law) for law in laws.each]
 
@@ -113,7 +141,8 @@ def _ranks(laws: Tables, n: int, shares: tuple[float, ...]) -> _Fit | None:
         rounded = typical.values(tables, np.float32)
         keeps_ties = not np.diff(rounded.ravel()[order])[ties].any()
         if keeps_ties and (found := typical.unless_drifting(tables, exact, rounded)):
-            return _Fit(found, *_anchored(typical, rounded, rounded), _bins(n))
+            fit = _anchored(typical, found, rounded, rounded, dtype)
+            return fit and fit._replace(bins=_bins(n))
     return None
 
 

@@ -66,12 +66,12 @@ class Typical:
         self, tables: Sequence[Table], exact: Floats, rounded: Floats
     ) -> FeatureTables | None:
         """The tables, if the features that they give have nearly the `exact` ones' signal."""
-        signals = self._signals(exact)
-        signal, drift = np.ptp([signals, self._signals(rounded) - signals], 1).tolist()
+        signals = self.signals(exact)
+        signal, drift = np.ptp([signals, self.signals(rounded) - signals], 1).tolist()
         is_near = drift <= MOST_DRIFT * max(1, signal)
         return FeatureTables(Tables(tuple(tables)), signal, drift) if is_near else None
 
-    def _signals(self, values: Floats) -> Floats:
+    def signals(self, values: Floats) -> Floats:
         """Each law's mean, in units in which their range is the signal."""
         deviation = self.pooled(values)[1] or 1
         return np.asarray(math.sqrt(self._n) * values.mean(axis=1) / 2 / deviation)

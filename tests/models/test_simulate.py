@@ -7,6 +7,8 @@ from scipy import stats
 import gpunet as gn
 from gpunet import laws
 from gpunet._core import jobs
+from gpunet._core.seeds import Purpose
+from gpunet.matrices.features import Feature
 from gpunet.matrices.stack import Stack
 from gpunet_backends.portable.philox import philox
 
@@ -127,11 +129,36 @@ def test_ranks_and_deviations_keep_a_margin_inside_the_promise(transform, n, wit
     np.testing.assert_array_less(errors, [t.fast_tolerance / 3 for t in statistics])
 
 
+@pytest.mark.parametrize("n", [60, 170, 500])
+@pytest.mark.parametrize("name", LAWS)
+def test_ranks_and_deviations_keep_the_promise_in_float16(backend, name, n):
+    if backend.fast_dtype is not np.float16:
+        pytest.skip("this backend does not round to float16")
+    statistics = [gn.Cycle(k, transform=t) for k in (3, 4, 5) for t in ("rank", "deviation")]
+    statistics += [gn.Spectral(transform=t) for t in ("rank", "deviation")]
+    model, count = gn.WSBM(n, *LAWS[name]), 3 * 10**7 // n**2
+    fast, exact = (
+        gn.simulate(model, statistics, count, rng=n, backend=backend, precision=precision)
+        for precision in ("fast", "float64")
+    )
+    errors = np.max(abs(fast - exact) / np.maximum(1, abs(exact)), axis=0)
+    np.testing.assert_array_less(errors, [t.fast_tolerance for t in statistics])
+
+
+def test_ties_whose_rounding_would_move_the_signal_are_not_rounded():
+    model = gn.WSBM(180, laws.empirical([0, 1, 5, 6, 9]), laws.empirical([0.5, 3, 4, 5.5, 8]))
+    source, feature = model.ensemble(0, Purpose.WEIGHTS).source, Feature(transform="rank")
+    assert source(feature, np.float32)
+    assert not source(feature, np.float16)
+
+
 @pytest.mark.parametrize("name", ["normal", "far from zero", "tiny", "sparse", "counts"])
-def test_named_transforms_stay_on_the_fused_path(name, monkeypatch):
+def test_named_transforms_stay_on_the_fused_path(backend, name, monkeypatch):
+    if backend.fast_dtype is np.float64:
+        pytest.skip("this backend does not round")
     monkeypatch.delattr(Stack, "of")
     statistics = [gn.Cycle(transform=t) for t in ("rank", "standardise", "deviation")]
-    values = gn.simulate(gn.WSBM(100, *LAWS[name]), statistics, 20, rng=0, backend="numpy")
+    values = gn.simulate(gn.WSBM(100, *LAWS[name]), statistics, 20, rng=0, backend=backend)
     assert np.isfinite(values).all()
 
 
@@ -148,6 +175,7 @@ def test_ordinary_laws_stay_on_the_fused_path(backend, name, monkeypatch):
 @pytest.mark.parametrize("n", [37, 450])
 def test_batches_threads_and_ranges_change_nothing(backend, n, monkeypatch):
     model, statistics = gn.WSBM(n, *LAWS["normal"]), [gn.Cycle(3), gn.Cycle(4), gn.Spectral()]
+    statistics += [gn.Cycle(transform="rank"), gn.Cycle(transform="deviation")]
     whole = gn.simulate(model, statistics, 7, rng=3, backend=backend)
     monkeypatch.setenv("GPUNET_THREADS", "3")
     monkeypatch.setattr(jobs, "_SECONDS_PER_BATCH", 1e-9)

@@ -12,11 +12,13 @@ from gpunet_backends.conformance.networks import rounding, source_of
 from gpunet_backends.conformance.philox import REPLICATES
 from gpunet_backends.portable.cycles import FusedSums, RawSums, fused_sums, short_cycles
 from gpunet_backends.portable.dense import unfold
-from gpunet_backends.portable.sources import Source, weights
+from gpunet_backends.portable.sources import Relative, Source, weights
 
 _FREEDOM = 8  # the factor by which the size of terms may change with the way they are grouped
 # Bounds were measured on few devices. One that falls a little short is no reason to drop a kernel.
 _SLACK_ON_FIRST_USE = 4
+_HEAVY = ("heavy", 145), ("heavy", 450)
+_RELATIVE_ERROR = float(np.finfo(np.float16).eps)
 
 
 def _fused_sums(
@@ -30,6 +32,9 @@ def _fused_sums(
     for squares in variants:
         fused = fused_sums(backend, source, backend.asarray(REPLICATES), squares)
         found = RawSums(*backend.to_host(fused.sums))
+        if isinstance(source, Relative):  # the bounds leave out the errors of bins and of ties
+            _compare_sums(found, expected, n, squares, _RELATIVE_ERROR, float(y.std()))
+            continue
         if kind != "heavy":
             _compare_sums(found, expected, n, squares, rounding(backend))
         _at_most("roundoff", fused.roundoff, rounding(backend))
@@ -46,7 +51,9 @@ def _fused_sums(
                 _cover_squares(fused, found, y.astype(backend.fast_dtype).astype(float), slack)
 
 
-def _compare_sums(found: RawSums, expected: RawSums, n: int, squares: bool, error: float) -> None:
+def _compare_sums(
+    found: RawSums, expected: RawSums, n: int, squares: bool, error: float, spread: float = 1.0
+) -> None:
     # How many weights multiply in each sum, and its size if their signs were random.
     scales = {"weights": (1, n), "weights2": (2, n**2), "strengths2": (2, n**2)}
     scales["triangles"] = 3, round(n**1.5)
@@ -54,7 +61,7 @@ def _compare_sums(found: RawSums, expected: RawSums, n: int, squares: bool, erro
         scales |= {"flanks": (3, n**2), "weights4": (4, n**2), "squares": (4, n**2)}
     for name, (degree, size) in scales.items():
         value, truth = getattr(found, name), getattr(expected, name)
-        allowed = degree * error * (3 * size + abs(truth))
+        allowed = degree * error * (3 * size * spread**degree + abs(truth))
         _at_most(f"the error of {name}, squares={squares}", abs(value - truth), allowed)
 
 
@@ -104,7 +111,7 @@ def _short_cycles_like(backend: Backend, pairs: Array, squares: bool) -> Iterato
 CHECKS = {
     **{
         f"fused_sums, {kind}, n={n}": partial(_fused_sums, kind, n)
-        for kind, n in (*networks.EVERY_PATH, ("heavy", 145), ("heavy", 450))
+        for kind, n in (*networks.EVERY_PATH, *networks.EVERY_RELATIVE, *_HEAVY)
     },
     **{f"short_cycles, n={n}": partial(_short_cycles, n) for n in networks.SIZES},
 }

@@ -1,6 +1,7 @@
 """Drawn and shuffled networks, of the kinds and sizes that take each path of the kernels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,12 +21,17 @@ from gpunet_backends.portable.tables import POSITIONS, Table, Tables, dyadic_sta
 # One block, a ragged second block, several teams of warps, one team, and too large for a chip.
 SIZES = (4, 33, 145, 400, 515)
 VARIED = "many smooth", "many steps", "edges", "counts", "scaled", "mixed"
+_BINS = {"deviations": 0, "ranks": 4999, "fine ranks": 2**16 - 1}  # the last overflow a chip
+_RELATED = "smooth", "binary", "steps", "many smooth"
 EVERY_PATH = [
     *((kind, n) for kind in ("smooth", "shuffled") for n in SIZES),
     *((kind, n) for kind in ("fine", "ragged", "steps", "binary") for n in (70, 450)),
     *((kind, 45) for kind in VARIED),
     ("scaled", 450),
+    *((f"{relation} of smooth", n) for relation in ("deviations", "ranks") for n in (33, 450)),
 ]
+# These differ only in how they are written to memory, so one primitive's checks cover them.
+EVERY_RELATIVE = [(f"{relation} of {kind}", 70) for relation in _BINS for kind in _RELATED]
 CUBICS = "smooth", "fine", "ragged", "many smooth", "scaled", "mixed"
 
 
@@ -38,7 +44,9 @@ def _line(starts: NDArray[np.int64], low: float, high: float) -> Table:
 
 
 def source_of(kind: str, n: int) -> Source:
-    """Networks of one kind. Only "heavy" ones and `CUBICS` have values that float16 must round."""
+    """Networks of one kind. Float16 must round only "heavy" ones, `CUBICS` and `Relative` ones."""
+    if " of " in kind:
+        return _relative(*kind.split(" of "), n=n)
     rng = np.random.default_rng(n)
     if kind == "heavy":
         return Shuffled(n, rng.standard_t(2.5, n * (n - 1) // 2), Stream(SEED, 4))
@@ -59,6 +67,18 @@ def source_of(kind: str, n: int) -> Source:
     }[kind]
     given, cuts = rng.integers(2, size=n, dtype=np.uint8), np.array([2**29], np.uint32)
     return Drawn(Tables(tuple(tables)), Labelling(given, cuts), Stream(SEED, 0), Stream(SEED, 1))
+
+
+def _relative(relation: str, kind: str, *, n: int) -> Relative:
+    """Their mean is half their spread, so that no sum is small beside the rounding of ties."""
+    drawn = source_of(kind, n)
+    assert isinstance(drawn, Drawn)
+    if bins := _BINS[relation]:  # a few weights then lie beyond the bins
+        tables = (Table(table.starts, table.coefficients * 0.26) for table in drawn.tables.each)
+        drawn = replace(drawn, tables=Tables(tuple(tables)))
+    source = Relative(drawn, 0.2, 0.0, bins)
+    y = weights(REFERENCE, source, REPLICATES[:1])
+    return replace(source, level=float(y.std() / 2 - y.mean()))
 
 
 def _varied(kind: str, n: int) -> Source:
@@ -97,6 +117,10 @@ def kinds_like(source: Source) -> tuple[str, ...]:
     """The kinds of `source_of` whose tables kernels read in the same way as this source's."""
     if isinstance(source, Shuffled):
         return ("shuffled",)
+    if isinstance(source, Relative):
+        kind = next(kind for kind in _RELATED if kind in kinds_like(source.drawn))
+        relations = ("ranks", "fine ranks") if source.bins else ("deviations",)
+        return tuple(f"{relation} of {kind}" for relation in relations)
     if not (isinstance(source, Drawn) and source.has_two_laws):
         return VARIED
     return {
@@ -115,22 +139,13 @@ def _weights(kind: str, n: int, backend: Backend) -> None:
     source = source_of(kind, n)
     found = backend.to_host(weights(backend, source, backend.asarray(REPLICATES)))
     expected = weights(REFERENCE, source, REPLICATES)
-    if kind not in CUBICS:
+    if kind not in CUBICS and not isinstance(source, Relative):
         assert_array_equal(found, expected)
     assert_allclose(found, expected, rtol=0, atol=1e-13)
 
 
-def _relative_weights(backend: Backend) -> None:
-    if backend.fast_dtype is not np.float32:
-        return
-    drawn = source_of("smooth", 70)
-    assert isinstance(drawn, Drawn)
-    for source in Relative(drawn, 0.2, 0.125), Relative(drawn, 0.2, 0.125, bins=999):
-        found = backend.to_host(weights(backend, source, backend.asarray(REPLICATES)))
-        assert_allclose(found, weights(REFERENCE, source, REPLICATES), rtol=0, atol=1e-13)
-
-
 def _weights_like(backend: Backend, source: Source, replicates: Array) -> Iterator[list[Check]]:
+    source = source.drawn if isinstance(source, Relative) else source
     has_two_laws = isinstance(source, Drawn) and source.has_two_laws
     kinds = ("ragged", "steps") if has_two_laws else kinds_like(source)
     yield [partial(_weights, kind, 70) for kind in kinds]
@@ -141,8 +156,5 @@ def rounding(backend: Backend) -> float:
     return max(float(np.finfo(backend.fast_dtype).eps), 1e-5)
 
 
-CHECKS = {
-    **{f"weights, {kind}, n={n}": partial(_weights, kind, n) for kind, n in EVERY_PATH},
-    "weights, relative": _relative_weights,
-}
+CHECKS = {f"weights, {kind}, n={n}": partial(_weights, kind, n) for kind, n in EVERY_PATH}
 CHECKS_LIKE = {"weights": _weights_like}

@@ -90,10 +90,14 @@ def fused_sums(backend: Backend, source: Source, replicates: Array, squares: boo
             placed.stored_bytes,
         )
         return FusedSums(sums.T, _TILED_ROUNDOFF, (32 + source.n / 32) * _LOST_TERM, _SCATTER)
-    sums = backend.xp.empty((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(replicates)))
-    batch = placed.batch(replicates, teams.team_bytes)
-    kernel = _resident_kernel(placed.kind, squares)
-    teams.launch(gpu, kernel, len(replicates), placed.argument, batch, sums)
+
+    def resident(argument: Array, part: Array) -> Array:
+        out = backend.xp.empty((SQUARE_SUMS if squares else TRIANGLE_SUMS, len(part)))
+        batch = placed.batch(part, teams.team_bytes)
+        teams.launch(gpu, _resident_kernel(placed.kind, squares), len(part), argument, batch, out)
+        return out.T
+
+    sums = placed.resident(backend, gpu, resident, replicates).T
     return FusedSums(sums, _RESIDENT_ROUNDOFF, source.n * _LOST_TERM, _SCATTER)
 
 

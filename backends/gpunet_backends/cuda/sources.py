@@ -18,13 +18,16 @@ from gpunet_backends.cuda.launch import (
     triangular,
 )
 from gpunet_backends.cuda.philox import stream_argument
+from gpunet_backends.memory import in_parts
+from gpunet_backends.portable import sources as portable
 from gpunet_backends.portable.counts import EXPANSION
 from gpunet_backends.portable.nodes import Labelling, Means
 from gpunet_backends.portable.sources import Drawn, Relative, Shuffled, Source, Varied
 from gpunet_backends.portable.tables import Tables
 
-DYADIC, BINARY, SEARCHED, SHUFFLED, VARIED = KINDS = range(5)
+DYADIC, BINARY, SEARCHED, SHUFFLED, VARIED, STORED = KINDS = range(6)
 _THREADS = 512
+_STATIC_BYTES = 512  # of shared memory, which ``relative.cu`` keeps for its sums
 _NULL, _NO_MEANS = np.uint64(0), Means(np.empty((0, 0)), np.empty(0))
 
 
@@ -33,8 +36,14 @@ def _kernels(kind: int, exact: bool) -> tuple[Kernel, Kernel]:
     return Kernel("stored.cu", "prepare", macros), Kernel("stored.cu", "store", macros)
 
 
+def _relative_kernels(kind: int) -> list[Kernel]:
+    macros = ("SOURCE", kind), ("THREADS", _THREADS)
+    return [Kernel("relative.cu", function, macros) for function in ("deviations", "ranks")]
+
+
 KERNELS = [
-    *(kernel for kind in KINDS for kernel in _kernels(kind, False)),
+    *(kernel for kind in KINDS if kind != STORED for kernel in _kernels(kind, False)),
+    *(kernel for kind in (DYADIC, BINARY, SEARCHED, VARIED) for kernel in _relative_kernels(kind)),
     *(kernel for kind in (SEARCHED, SHUFFLED, VARIED) for kernel in _kernels(kind, True)),
 ]
 
@@ -47,6 +56,7 @@ class DeviceSource(NamedTuple):
     exact: bool
     argument: Array
     prepared_words: int  # a multiple of four, so that what follows them is aligned
+    relative: Relative | None = None  # what a `STORED` source stores; it has no lasting argument
 
     @property
     def staged_bytes(self) -> int:
@@ -64,29 +74,79 @@ class DeviceSource(NamedTuple):
         sizes = [len(replicates), self.n, self.prepared_words, team_bytes]
         return struct(replicates, np.array(sizes, np.int32))
 
+    def resident(
+        self, backend: Backend, gpu: Gpu, launch: Callable[[Array, Array], Array], replicates: Array
+    ) -> Array:
+        """``launch(argument, replicates)`` of a resident kernel, with a row for each replicate."""
+        if self.kind != STORED:
+            return launch(self.argument, replicates)
+
+        def from_memory(part: Array) -> Array:
+            blocks = self.store(gpu, part)
+            return launch(struct(blocks), part)
+
+        return in_parts(backend, from_memory, replicates, self.stored_bytes)
+
     def store(self, gpu: Gpu, replicates: Array) -> Array:
         """The replicates in device memory: (replicates, stored_bytes) bytes."""
         import cupy
 
-        count, words = len(replicates), self.prepared_words
-        prepared = cupy.empty((count, words), np.uint32)
-        out = cupy.empty((count, self.stored_bytes), np.uint8)
-        prepare, store = (gpu.variant(k).load() for k in _kernels(self.kind, self.exact))
-        start = self.argument, replicates, np.int32(count)
-        prepare((-(-count * words // 256),), (256,), (*start, np.int32(words), prepared))
-        busy = -(-count * triangular(block_rows(self.n)) * 32 // _THREADS)
-        store(
+        out = cupy.empty((len(replicates), self.stored_bytes), np.uint8)
+        if self.relative:
+            _store_relative(gpu, self.relative, replicates, out)
+            return out
+        prepared, store = self.prepared(gpu, replicates), _kernels(self.kind, self.exact)[1]
+        count, words = map(np.int32, prepared.shape)
+        busy = -(-len(replicates) * triangular(block_rows(self.n)) * 32 // _THREADS)
+        gpu.variant(store).load()(
             (min(busy, 12 * gpu.multiprocessors),),
             (_THREADS,),
-            (*start, np.int32(self.n), np.int32(words), prepared, out),
+            (self.argument, replicates, count, np.int32(self.n), words, prepared, out),
             shared_mem=self.staged_bytes,
         )
         return out
 
+    def prepared(self, gpu: Gpu, replicates: Array) -> Array:
+        """What the replicates need first, in device memory: (replicates, prepared_words)."""
+        import cupy
+
+        out = cupy.empty((len(replicates), self.prepared_words), np.uint32)
+        prepare = gpu.variant(_kernels(self.kind, self.exact)[0]).load()
+        arguments = self.argument, replicates, *map(np.int32, out.shape), out
+        prepare((-(-out.size // 256),), (256,), arguments)
+        return out
+
+
+def _store_relative(gpu: Gpu, source: Relative, replicates: Array, out: Array) -> None:
+    import cupy
+
+    assert source.bins < 2**16, "a pair's bin is kept in the place of its float16"
+    drawn, count = on_device(source.drawn), len(replicates)
+    deviations, ranks = map(gpu.variant, _relative_kernels(drawn.kind))
+    prepared = drawn.prepared(gpu, replicates)
+    sizes = np.array([count, source.n, drawn.prepared_words], np.int32)
+    arguments = (
+        drawn.argument,
+        struct(np.array([source.anchor, source.level], np.float32), np.int32(source.bins)),
+        struct(replicates, prepared, out, sizes),
+    )
+    counts, shared = (source.bins // 4 + 1) * 4, drawn.staged_bytes
+    blocks = min(count, 6 * gpu.multiprocessors)
+    if not source.bins:
+        deviations.load()((blocks,), (_THREADS,), arguments, shared_mem=shared)
+    elif shared + 4 * counts + _STATIC_BYTES <= gpu.shared_bytes:
+        ranks.load()((blocks,), (_THREADS,), (*arguments, _NULL), shared_mem=shared + 4 * counts)
+    else:
+        blocks = min(count, gpu.multiprocessors)  # few, so that their counts stay in the cache
+        spilled = cupy.empty((blocks, counts), np.uint32)
+        ranks.load()((blocks,), (_THREADS,), (*arguments, spilled), shared_mem=shared)
+
 
 def on_device(source: Source, *, exact: bool = False) -> DeviceSource:
     """The source on the current GPU, with values in float64 if `exact`."""
-    assert not isinstance(source, Relative)
+    if isinstance(source, Relative):
+        assert not exact
+        return DeviceSource(source.n, STORED, exact, None, 0, source)
     if isinstance(source, Varied) or (isinstance(source, Drawn) and not source.has_two_laws):
         return _varied(source, exact)
     stream = stream_argument(source.stream)
@@ -208,5 +268,7 @@ def _means(means: Means) -> _Part:
 
 
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
+    if isinstance(source, Relative):
+        return portable.weights.portable(backend, source, replicates)
     stored = on_device(source, exact=True).store(current_gpu(), replicates)
     return stored.view(np.float64)

@@ -83,10 +83,13 @@ def fused_spectrum(backend: Backend, source: Source, replicates: Array, toleranc
         warps=block_rows(n),
     )
     if teams:
-        out = xp.empty((len(replicates), 4))
-        batch = placed.batch(replicates, teams.team_bytes)
-        teams.launch(gpu, kernel, len(replicates), placed.argument, batch, *limits, out)
-        return out.T
+
+        def resident(argument: Array, part: Array) -> Array:
+            out, batch = xp.empty((len(part), 4)), placed.batch(part, teams.team_bytes)
+            teams.launch(gpu, kernel, len(part), argument, batch, *limits, out)
+            return out
+
+        return placed.resident(backend, gpu, resident, replicates).T
 
     def stored(part: Array) -> Array:
         out = xp.empty((len(part), 4))

@@ -124,7 +124,6 @@ class Relative:
 
 
 Source: TypeAlias = Drawn | Varied | Shuffled | Relative
-"""`Relative` is only for backends whose `fast_dtype` is float32, since it rounds twice."""
 
 
 def first_word(i: Array) -> Array:

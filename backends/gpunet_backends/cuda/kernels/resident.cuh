@@ -1,4 +1,5 @@
 // Replicates that never leave the chip: each team draws one into shared memory and uses it there.
+// Those of a stored source are copied in instead.
 //
 // Shared memory holds the source's tables, a list of the triangle's cells, and then for each team
 // its blocks, its prepared words and the kernel's own scratch. cuda/launch.py adds up the same.
@@ -33,6 +34,13 @@ __device__ __forceinline__ void for_each_resident(const Source& source, const Ba
   __syncthreads();
 
   for (int r = threadIdx.y * gridDim.x + blockIdx.x; r < batch.count; r += gridDim.x * blockDim.y) {
+#ifdef SOURCE_IS_STORED
+    const char* stored = source.blocks + (long long)r * block_bytes;
+    for (int at = 16 * threadIdx.x; at < block_bytes; at += 16 * blockDim.x)
+      start_copy(blocks + at, stored + at, true);
+    group_copies();
+    wait_for_copies<0>();
+#else
     const Reader reader = {batch.replicates[r], prepared, shared};
     for (int q = threadIdx.x; q < batch.prepared_words; q += blockDim.x)
       prepared[q] = source.prepare(reader.replicate, q);
@@ -45,6 +53,7 @@ __device__ __forceinline__ void for_each_resident(const Source& source, const Ba
       if (i < n && j < i)
         ((uint4*)blocks)[(cell >> 16) * 8 + row] = cell_row(source, reader, i, j);
     }
+#endif
     team_sync();
     use(r, Near(blocks), (float*)(prepared + batch.prepared_words));
   }

@@ -186,7 +186,13 @@ typedef Drawn<Binary> Source;
 typedef Drawn<Searched> Source;
 #elif SOURCE == 3
 typedef Shuffled Source;
-#else
+#elif SOURCE == 4
 #include "varied.cuh"
 typedef Varied Source;
+#else
+// Replicates that another kernel has written as blocks. Only resident.cuh takes these.
+#define SOURCE_IS_STORED
+struct Source : Unstaged {
+  const char* blocks;
+};
 #endif
