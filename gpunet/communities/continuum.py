@@ -1,17 +1,15 @@
 """Where the nodes lie between the groups, which tells whether those only cut a continuum."""
 
 import numpy as np
-from scipy import sparse
 from scipy.special import ndtr, ndtri
 
 from gpunet._core.aliases import Floats, Integers
-from gpunet._core.sparse import is_sparse
 from gpunet.communities.bins import Binned
 from gpunet.communities.fit import Fit, indicators
+from gpunet.communities.locality import locality
 from gpunet.communities.spectrum import Spectrum
-from gpunet.communities.summaries import block_sums
 
-_CROWDED = 0.32  # about the crowding of one normal cloud that is cut in two
+_CROWDED = 0.28  # a little under the crowding of one normal cloud that is cut in two
 _MOST_NOISE = 1.3  # a wider spectrum is that of a map's many patterns, more than of dependence
 _GAP = 0.25
 
@@ -47,7 +45,7 @@ def is_graded(fit: Fit, binned: Binned, spectrum: Spectrum) -> bool:
     neighbours there, or the groups leave a pattern that is nearly as strong as their own.
     """
     leave_a_pattern = spectrum.values[fit.k - 1] > 0.8 * fit.contrasts.mean()
-    weight = 1 + 10 * _locality(fit, binned) + 0.5 * leave_a_pattern
+    weight = 1 + 6 * locality(fit, binned) + 0.5 * leave_a_pattern
     return bool(weight * _crowding(fit, spectrum.noise, binned.strength_ranks) > _CROWDED)
 
 
@@ -72,56 +70,3 @@ def _crowding(fit: Fit, noise: float, ranks: Floats) -> float:
     stays = ndtr(0.5 / (min(noise, _MOST_NOISE) * error.max(axis=1)))
     crowded = (shift.max(axis=1) > 0.5) - (1 - stays)
     return float(np.average(crowded, weights=stays * (2 * stays - 1) * ranks + 1e-12))
-
-
-def _locality(fit: Fit, binned: Binned) -> float:
-    """How much the fringe of a group and its core each keep to themselves, from 0 to 1.
-
-    The fringe faces the nearest group, and 1 is how much the whole prefers itself to that group.
-    Only the lesser of the two preferences counts, since a part whose nodes are merely stronger, or
-    more typical, is the favourite of both parts.
-    """
-    logs = np.log(fit.ratios)
-    gaps = np.abs(np.add.outer(np.diag(logs), np.diag(logs)) / 2 - logs)
-    np.fill_diagonal(gaps, np.inf)
-    nearest = gaps.argmin(axis=1)
-    groups, fringes = indicators(fit.labels, fit.k), _fringes(fit, nearest)
-    means = _mean_scores(binned, np.hstack([fringes, groups - fringes, groups]))
-    fringe, core, whole = np.arange(3 * fit.k).reshape(3, -1)
-    preferences = np.array(
-        [
-            means[fringe, fringe] - means[fringe, core],
-            means[core, core] - means[fringe, core],
-            means[whole, whole] - means[whole, whole[nearest]],
-        ]
-    )
-    known = ~np.isnan(preferences).any(axis=0)
-    *parts, unit = preferences[:, known] @ groups.sum(axis=0)[known]
-    return float(np.clip(np.min(parts / unit), 0, 1)) if unit else 0.0
-
-
-def _fringes(fit: Fit, nearest: Integers) -> Floats:
-    """Each node's share in its group's fringe: 0 up to the median shift, then rising to 1."""
-    shift, _ = _shifts(fit)
-    shares = np.zeros(shift.shape, np.float32)
-    for group, other in enumerate(nearest):
-        nodes = np.flatnonzero(fit.labels == group)
-        in_line = nodes[np.argsort(shift[nodes, other], kind="stable")]
-        shares[in_line, group] = np.maximum((2 * np.arange(len(nodes)) + 1) / len(nodes) - 1, 0)
-    return shares
-
-
-def _mean_scores(binned: Binned, parts: Floats) -> Floats:
-    """The mean normal score, less a constant, within and between the sets in the columns.
-
-    They are not the residuals, whose model of strength takes out much of a line's shape as well.
-    """
-    scores, members = binned.normal_scores, sparse.csr_array(parts.T, dtype=float)
-    if is_sparse(binned.bins):
-        scores = scores - scores[binned.zero]
-    sizes = members.sum(axis=1)
-    pairs = np.outer(sizes, sizes) - block_sums(
-        binned.bins, members, lambda b: b == Binned.LEFT_OUT
-    )
-    totals = block_sums(binned.bins, members, np.append(scores, 0).take)
-    return np.asarray(totals / np.where(pairs > 1e-6, pairs, np.nan))

@@ -45,15 +45,8 @@ def _unit(weights: Any) -> float:
 
 
 def _sums(weights: Any, labels: Integers, of: Callable[..., Any]) -> Floats:
+    """The sums, over each block's ordered pairs, of a function that is 0 for no edge."""
     members = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
-    return block_sums(weights, members, of)
-
-
-def block_sums(weights: Any, members: Any, of: Callable[..., Any]) -> Floats:
-    """The sums, over each block's ordered pairs, of a function that is 0 for no edge.
-
-    Each row of the sparse `members` holds the nodes' shares in one group.
-    """
     if is_sparse(weights):
         return np.asarray((members @ with_values(weights, of(weights.data)) @ members.T).toarray())
     return np.asarray(members @ (members @ of(weights)).T)
