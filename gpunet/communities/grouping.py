@@ -33,11 +33,17 @@ _FAINT_PATTERNS = 2  # the most that a test finds while their groups are too fai
 class Grouping:
     """A search for any number of groups, or for `k`.
 
-    The `weights` are a checked matrix on the host, dense or sparse, with a zero diagonal.
+    The `weights` are a checked matrix on the host, dense or sparse, with a zero diagonal. A
+    `sign` of 1 keeps the search to groups with more weight within, and −1 to those with less.
     """
 
     def __init__(
-        self, weights: Any, *, k: int | None = None, backend: str | Backend | None = None
+        self,
+        weights: Any,
+        *,
+        k: int | None = None,
+        sign: int | None = None,
+        backend: str | Backend | None = None,
     ) -> None:
         self.weights, self._k, n = weights, k, weights.shape[0]
         pairs = 0 if stays_sparse(weights) else n * n
@@ -50,14 +56,16 @@ class Grouping:
             report("allowing for node strength")
             self._binned, self._levels = bin_weights(weights, 2 * max(k or 2, 2)), None
             if k != 1 and n >= 4 and len(self._binned.shares) > 1:
-                self._levels = self._search(chosen, report)
+                self._levels = self._search(chosen, (sign,) if sign else (1, -1), report)
 
-    def _search(self, backend: Backend, report: Callable[[str], None]) -> Levels:
+    def _search(
+        self, backend: Backend, signs: Sequence[int], report: Callable[[str], None]
+    ) -> Levels:
         strengths = fit_strengths(self._binned, backend)
         report("learning the transform")
-        levels = Levels(learn_residuals(strengths), self._k, report)
+        levels = Levels(learn_residuals(strengths, signs), self._k, report)
         if follows_strength(levels, trends := strength_trends(self._binned)):
-            return Levels(learn_residuals(strengths, trends), self._k, report)
+            return Levels(learn_residuals(strengths, signs, trends), self._k, report)
         return levels
 
     def communities(

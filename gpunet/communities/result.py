@@ -43,6 +43,8 @@ class Communities:
     nodes : sequence
         The nodes in the order of `labels`: a NetworkX graph's own, the names that were read, or
         the numbers of an array's rows.
+    weights : numpy.ndarray or scipy.sparse.csr_array
+        The matrix in which they were found, with a zero diagonal.
     membership : dict
         Each node's group, for ``pandas.Series`` or ``networkx.set_node_attributes``.
     groups : list of set
@@ -62,7 +64,7 @@ class Communities:
     graded: bool
     other_k: tuple[int, ...]
     nodes: Sequence[Hashable]
-    _weights: Any
+    weights: Any
 
     @property
     def k(self) -> int:
@@ -104,9 +106,7 @@ class Communities:
         from gpunet.communities.plot import draw_communities
 
         values = None if attribute is None else node_values(attribute, self.nodes)
-        return draw_communities(
-            self._weights, self.probabilities, self.nodes, self.headline, values
-        )
+        return draw_communities(self.weights, self.probabilities, self.nodes, self.headline, values)
 
     def facts(self) -> dict[str, Any]:
         """The findings on the groups as a whole, ready for JSON."""
@@ -130,7 +130,7 @@ class Communities:
     @property
     def within_and_between(self) -> Floats:
         """The mean weight of the pairs in one group, and of those in two."""
-        return block_means(self._weights, self.labels, np.eye(self.k, dtype=bool))
+        return block_means(self.weights, self.labels, np.eye(self.k, dtype=bool))
 
     @property
     def listed_sizes(self) -> str:

@@ -5,7 +5,7 @@ without the groups: by turns, the top eigenvectors of the scored weights, and th
 residuals are most like those vectors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.special import ndtr
@@ -20,8 +20,13 @@ _ROUNDS, _DOUBTFUL_STARTS = 2, 6
 _STIFF, _SUPPLE = 3, 7  # degrees
 
 
-def learn_residuals(strengths: Strengths, trends: Floats | None = None) -> Residuals:
-    """The residuals of the learned score, without what is a function of `trends` at both ends."""
+def learn_residuals(
+    strengths: Strengths, signs: Sequence[int], trends: Floats | None = None
+) -> Residuals:
+    """The residuals of the learned score, without what is a function of `trends` at both ends.
+
+    Of the `signs`, 1 looks for groups with more weight within, and −1 for those with less.
+    """
 
     def scored(score: Floats) -> Residuals:
         residuals = strengths.residuals(score / score.std())
@@ -34,7 +39,7 @@ def learn_residuals(strengths: Strengths, trends: Floats | None = None) -> Resid
         return _better_score(strengths, score, scored(score))
 
     starts: list[tuple[float, Floats]] = []
-    for family in _first_scores(strengths):
+    for family in _first_scores(strengths, signs):
         starts = sorted(starts + [(top(s), s) for s in family], key=lambda start: -start[0])
         if starts[0][0] > _PLAIN_TO_SEE:
             break
@@ -47,18 +52,18 @@ def learn_residuals(strengths: Strengths, trends: Floats | None = None) -> Resid
     return scored(score)
 
 
-def _first_scores(strengths: Strengths) -> Iterator[list[Floats]]:
+def _first_scores(strengths: Strengths, signs: Sequence[int]) -> Iterator[list[Floats]]:
     """Scores for groups that differ in the size of their weights, and then also in their spread.
 
     Spread is taken first in normal scores, which stress the tails, and then in ranks.
     """
     normal = strengths.binned.normal_scores
-    yield [normal, -normal]
+    yield [sign * normal for sign in signs]
     if len(normal) > 2:
         covariance = strengths.covariance(np.ones(strengths.n))
         for size in normal, ndtr(normal) - 0.5:
             both = _uncorrelated(np.column_stack([size, size**2]), covariance)
-            yield [both @ [a, b] for a in (0, 1, -1) for b in (1, -1)]
+            yield [both @ [a, b] for a in (0, *signs) for b in (1, -1)]
 
 
 def _better_score(strengths: Strengths, score: Floats, residuals: Residuals) -> Floats:

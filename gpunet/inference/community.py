@@ -124,8 +124,11 @@ def community_test(
         tests = second, third(spectra[-1 if second.of_edges else 0], second.direction)
         corrected = [DegreeCorrectedResult.of(test) for test in tests]
 
-    patterns = tests[1].rank + 1 if all(test.rejects(alpha) for test in corrected) else 0
-    grouping = Grouping(observed.matrix(), backend=backend)
+    patterns, sign = 0, None
+    if all(test.rejects(alpha) for test in corrected):
+        # A network may have both close groups and avoiding ones: report those that were shown.
+        patterns, sign = tests[1].rank + 1, 1 if tests[1].direction == "assortative" else -1
+    grouping = Grouping(observed.matrix(), sign=sign, backend=backend)
     (squares,) = own_values([Cycle(4, transform=TRANSFORMS[battery.transform][0])], observed)
     return CommunityResult(
         pvalue=battery.pvalue,
@@ -146,7 +149,6 @@ def community_test(
         backend=battery.backend,
         spectra=tests,
         could_be_distances=_could_be_distances(observed),
-        _weights=grouping.weights,
     )
 
 

@@ -73,7 +73,6 @@ class CommunityResult:
     spectra: tuple[Outliers, ...]
     """The second test and the third, for the plot, unless they declined."""
     could_be_distances: bool
-    _weights: Any
     precision: str = "fast"
 
     @property
@@ -114,7 +113,7 @@ class CommunityResult:
         """
         from gpunet.inference.picture import draw_verdict  # Matplotlib is slow to import.
 
-        return draw_verdict(self._weights, self)
+        return draw_verdict(self)
 
     def facts(self) -> dict[str, Any]:
         """Give the findings, ready for JSON.

@@ -1,6 +1,6 @@
 """The picture of a verdict: the reordered weights, and the test that decided."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib import colormaps
@@ -20,11 +20,11 @@ _MOST_PIXELS = 500
 _RANKS_SHOWN = 12  # and any more that stand out
 
 
-def draw_verdict(weights: Any, result: "CommunityResult") -> Figure:
-    """The figure for `result`, from the dense or sparse host weights that it was found on."""
+def draw_verdict(result: "CommunityResult") -> Figure:
+    """The figure for `result`."""
     figure = Figure(figsize=(10, 4.4), layout="constrained")
     left, right = figure.subplots(1, 2)
-    _draw_weights(left, weights, result)
+    _draw_weights(left, result)
     if result.finding is Finding.NOTHING or not result.spectra:
         _draw_shuffles(right, result)
     else:
@@ -34,14 +34,14 @@ def draw_verdict(weights: Any, result: "CommunityResult") -> Figure:
     return figure
 
 
-def _draw_weights(axes: Axes, weights: Any, result: "CommunityResult") -> None:
-    n = weights.shape[0]
-    pixels = min(n, _MOST_PIXELS)
+def _draw_weights(axes: Axes, result: "CommunityResult") -> None:
     split, found = result.split, result.communities
+    n = len(found.labels)
+    pixels = min(n, _MOST_PIXELS)
     order = np.lexsort((split.scores, found.labels, split.groups))
     pixel = np.argsort(order) * pixels // n
     averaging = sparse.csr_array((1 / np.bincount(pixel)[pixel], (pixel, np.arange(n))))
-    weights = sparse.csr_array(weights, copy=True)
+    weights = sparse.csr_array(found.weights, copy=True)
     gaps = with_values(weights, np.isnan(weights.data).astype(float))
     weights.data[np.isnan(weights.data)] = 0
     mean, unobserved = (

@@ -41,7 +41,7 @@ def test_residuals_and_their_sums_match_each_pairs_law(name, request, symmetric)
 def test_the_learned_score_is_the_log_likelihood_ratio(planted):
     a = planted(np.arange(300) % 2, lambda g, m, s: g.gamma(1 + s, 1 / (1 + s)))
     binned = bin_weights(a, 4)
-    learned = learn_residuals(fit_strengths(binned, get_backend("numpy"))).excess.array
+    learned = learn_residuals(fit_strengths(binned, get_backend("numpy")), (1, -1)).excess.array
     pairs = np.triu_indices(300, 1)
     weights = a[binned.order][:, binned.order][pairs]
     assert np.corrcoef(learned[pairs], np.log(weights) - weights)[0, 1] > 0.93

@@ -143,3 +143,15 @@ def test_no_group_of_a_split_is_empty(sign):
     edge[0, 1] = star[0, 1:] = sign
     for a in edge, star:
         assert min(gn.community_test(a + a.T, n_resamples=19, rng=0).split.sizes) > 0
+
+
+def test_the_groups_are_those_that_the_tests_showed():
+    # Two troops, in each of which the sexes prefer each other, which is the stronger pattern.
+    troop, sex = np.divmod(np.arange(96) % 4, 2)
+    means = (1 + np.equal.outer(troop, troop)) * (1 + np.not_equal.outer(sex, sex))
+    upper = np.triu(np.random.default_rng(1).poisson(means * 0.9 ** np.equal.outer(sex, sex)), 1)
+    result = gn.community_test(upper + upper.T, n_resamples=39, rng=0)
+    assert result.has_communities
+    assert agreement(result.communities.labels, troop) == 1
+    assert agreement(result.split.groups, troop) == 1
+    assert agreement(gn.find_communities(upper + upper.T).labels, sex) == 1
