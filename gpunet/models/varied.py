@@ -27,7 +27,8 @@ from gpunet_backends.portable.tables import POSITIONS, Table, Tables, cached_whi
 
 _PILOTS, _PILOT_NODES = 5, 96
 _TYPICAL = np.arange(2**16, POSITIONS, 2**17)
-_SINGLE_EPS, _SINGLE_RANGE = 2.0**-24, 2.0**60  # kernels read tables in float32
+# Kernels may find a weight in float32, from a table and two strengths: about four roundings.
+_SINGLE_ERROR, _SINGLE_RANGE = 4 * 2.0**-24, 2.0**60
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,8 @@ def _fit(design: Design, feature: Feature, dtype: type) -> _Fit | None:
     if (terms := _terms(feature, rule)) is None:
         return None
     linear, quadratic = terms
-    y, expected = (w * (linear + w * quadratic) for w in _pilots(design))
+    pilots = _pilots(design)
+    y, expected = (w * (linear + w * quadratic) for w in pilots)
     mean, deviation = float(np.median(y.mean(axis=1))), float(np.median(y.std(axis=1)))
     if deviation == 0 and rule in (Rule.BERNOULLI, Rule.POISSON):  # the pilots met no edge
         deviation = 1.0
@@ -97,7 +99,8 @@ def _fit(design: Design, feature: Feature, dtype: type) -> _Fit | None:
     if rule in (Rule.TIMES, Rule.PLUS):
         if (quick := _quick(tables, n, design.shares)) is None:
             return None
-        tables, drift = quick.tables, quick.drift + math.sqrt(n) * _SINGLE_EPS * abs(constant)
+        largest_term = max(abs(constant), abs(linear * float(np.median(pilots[0]))) / unit)
+        tables, drift = quick.tables, quick.drift + math.sqrt(n) * _SINGLE_ERROR * largest_term
     signal = math.sqrt(n) * float(np.median(expected.std(axis=1))) / deviation
     drift += math.sqrt(n) * _shared_rounding(constant + y / unit, dtype)
     if not drift <= MOST_DRIFT * max(1, signal):

@@ -112,7 +112,9 @@ def test_the_kernel_for_huge_matrices_is_tried_on_a_small_one(backend, held):
     assert trials._trial(kernel, backend, candidates) == (outcomes.PASSED, {kernel})
 
 
-@pytest.mark.parametrize("kind", ["fine", "steps", "binary", "shuffled", "ranks of ragged"])
+@pytest.mark.parametrize(
+    "kind", ["fine", "steps", "binary", "shuffled", "ranks of ragged", "strengths"]
+)
 @pytest.mark.parametrize("limits", ["90,227", "75,16"], ids=["in shared memory", "by tiles"])
 def test_a_trial_reaches_the_variant_that_a_call_needs(backend, held, kind, limits, monkeypatch):
     monkeypatch.setenv("GPUNET_GPU_LIMITS", limits)

@@ -14,13 +14,23 @@ from gpunet_backends.conformance import REFERENCE, Check
 from gpunet_backends.conformance.philox import REPLICATES, SEED
 from gpunet_backends.portable.counts import Rule
 from gpunet_backends.portable.nodes import Labelling, Means
-from gpunet_backends.portable.philox import Stream
-from gpunet_backends.portable.sources import Drawn, Relative, Shuffled, Source, Varied, weights
+from gpunet_backends.portable.philox import Stream, int64_words
+from gpunet_backends.portable.sources import (
+    Drawn,
+    Relative,
+    Shuffled,
+    Source,
+    Varied,
+    first_word,
+    weights,
+)
 from gpunet_backends.portable.tables import POSITIONS, Table, Tables, dyadic_starts
 
 # One block, a ragged second block, several teams of warps, one team, and too large for a chip.
 SIZES = (4, 33, 145, 400, 515)
-VARIED = "many smooth", "many steps", "edges", "counts", "scaled", "mixed"
+_MANY_LAWS = "many smooth", "many steps"
+_SCALED = "edges", "close edges", "scaled", "strengths", "shifted"  # whose means may be float32
+VARIED = *_MANY_LAWS, *_SCALED, "counts", "mixed"
 _BINS = {"deviations": 0, "ranks": 4999, "fine ranks": 2**16 - 1}  # the last overflow a chip
 _RELATED = "smooth", "binary", "steps", "many smooth"
 EVERY_PATH = [
@@ -32,7 +42,7 @@ EVERY_PATH = [
 ]
 # These differ only in how they are written to memory, so one primitive's checks cover them.
 EVERY_RELATIVE = [(f"{relation} of {kind}", 70) for relation in _BINS for kind in _RELATED]
-CUBICS = "smooth", "fine", "ragged", "many smooth", "scaled", "mixed"
+CUBICS = "smooth", "fine", "ragged", "many smooth", "scaled", "strengths", "shifted", "mixed"
 
 
 def _line(starts: NDArray[np.int64], low: float, high: float) -> Table:
@@ -99,18 +109,30 @@ def _varied(kind: str, n: int) -> Source:
         return drawn(Tables(tuple(steps)), choice)
     noise, blocks = drawn(Tables(lines.each[2:3]), 0 * choice), (1 + choice) / 6
     law, fixed = Tables((_line(dyadic_starts(2), 0.5, 1.5),)), rng.uniform(0.5, 1.5, n)
+    if kind == "shifted":
+        eight = Labelling(np.arange(n, dtype=np.uint8) % 6, cuts, np.zeros((8, 8), np.uint32))
+        noise, blocks = replace(noise, labelling=eight), np.cos(np.outer(range(8), range(8))) / 4
+    if kind == "close edges":
+        fixed = _strengths_near_words(noise)
+    two_laws, ones = drawn(Tables(lines.each[::4]), None), np.ones((3, 3))
     noise, rule, means, polynomial = {
         "edges": (noise, Rule.BERNOULLI, Means(blocks, law), (-1, 1.5, 0.5)),
         "counts": (noise, Rule.POISSON, Means(40 * blocks, fixed), (-1.25, 1 / 16, 0)),
-        "scaled": (
-            drawn(Tables(lines.each[::4]), None),
-            Rule.TIMES,
-            Means(blocks, fixed),
-            (0, 2, 0),
-        ),
+        "close edges": (noise, Rule.BERNOULLI, Means(ones, fixed), (-0.5, 2, 0)),
+        "scaled": (two_laws, Rule.TIMES, Means(blocks, fixed), (0, 2, 0)),
+        "strengths": (two_laws, Rule.TIMES, Means(ones / 2, law), (-0.125, 2, 0.25)),
+        "shifted": (noise, Rule.PLUS, Means(blocks, law), (0, 1, 0)),
         "mixed": (noise, Rule.PLUS, Means(blocks, law, Tables(lines.each[:3])), (-0.75, 1, 0.25)),
     }[kind]
     return Varied(noise, rule, means, Stream(SEED, 2), polynomial)
+
+
+def _strengths_near_words(noise: Drawn) -> NDArray[np.float64]:
+    """In the first replicate, only float64 can then tell which edges node 0 has."""
+    words = int64_words(REFERENCE, noise.stream, REPLICATES[:1], first_word(noise.n))[0]
+    others = np.arange(1, noise.n)
+    tails = (POSITIONS - 0.5 - (words[first_word(others)] >> 1)) / POSITIONS
+    return np.append(1.0, tails * np.where(others % 4, 1 + 1e-12, 1 - 1e-12))
 
 
 def kinds_like(source: Source) -> tuple[str, ...]:
@@ -121,8 +143,10 @@ def kinds_like(source: Source) -> tuple[str, ...]:
         kind = next(kind for kind in _RELATED if kind in kinds_like(source.drawn))
         relations = ("ranks", "fine ranks") if source.bins else ("deviations",)
         return tuple(f"{relation} of {kind}" for relation in relations)
-    if not (isinstance(source, Drawn) and source.has_two_laws):
+    if isinstance(source, Varied):
         return VARIED
+    if not source.has_two_laws:
+        return _MANY_LAWS
     return {
         lookups.Dyadic: ("smooth", "fine"),
         lookups.Binary: ("binary",),

@@ -20,14 +20,16 @@ from gpunet_backends.cuda.launch import (
 from gpunet_backends.cuda.philox import stream_argument
 from gpunet_backends.memory import in_parts
 from gpunet_backends.portable import sources as portable
-from gpunet_backends.portable.counts import EXPANSION
+from gpunet_backends.portable.counts import EXPANSION, Rule
 from gpunet_backends.portable.nodes import Labelling, Means
 from gpunet_backends.portable.sources import Drawn, Relative, Shuffled, Source, Varied
-from gpunet_backends.portable.tables import Tables
+from gpunet_backends.portable.tables import POSITIONS, Tables, cached_while_alive
 
-DYADIC, BINARY, SEARCHED, SHUFFLED, VARIED, STORED = KINDS = range(6)
+DYADIC, BINARY, SEARCHED, SHUFFLED, VARIED, SCALED, STORED = KINDS = range(7)
 _THREADS = 512
 _STATIC_BYTES = 512  # of shared memory, which ``relative.cu`` keeps for its sums
+_MOST_SCALED_GROUPS = 8  # each takes a row of shared memory
+_SINGLE_RANGE = 2.0**30  # of strengths and of blocks, so that float32 holds their products
 _NULL, _NO_MEANS = np.uint64(0), Means(np.empty((0, 0)), np.empty(0))
 
 
@@ -60,7 +62,7 @@ class DeviceSource(NamedTuple):
 
     @property
     def staged_bytes(self) -> int:
-        return 32768 if self.kind == DYADIC else 0
+        return 32768 if self.kind in (DYADIC, SCALED) else 0
 
     @property
     def stored_bytes(self) -> int:
@@ -147,28 +149,22 @@ def on_device(source: Source, *, exact: bool = False) -> DeviceSource:
     if isinstance(source, Relative):
         assert not exact
         return DeviceSource(source.n, STORED, exact, None, 0, source)
+    if isinstance(source, Varied) and not exact and _can_be_scaled(source):
+        return _scaled(source)
     if isinstance(source, Varied) or (isinstance(source, Drawn) and not source.has_two_laws):
         return _varied(source, exact)
-    stream = stream_argument(source.stream)
     if isinstance(source, Shuffled):
-        values = _uploaded(_values, source, exact)
+        values, stream = _uploaded(_values, source, exact), stream_argument(source.stream)
         shape = np.array([source.width, source.height, source.rounds], np.uint32)
         argument, words = struct(*values.fields, shape, stream), -(-source.rounds // 2) * 4
         return DeviceSource(source.n, SHUFFLED, exact, argument, words)
-    lookup, labels = _uploaded(_lookup, source.tables, exact), _uploaded(_labels, source.labelling)
-    fields = *lookup.fields, *labels.fields, stream, stream_argument(source.label_stream)
-    return DeviceSource(source.n, lookup.kind, exact, struct(*fields), -(-source.n // 16) * 4)
+    lookup, words = _uploaded(_lookup, source.tables, exact), -(-source.n // 16) * 4
+    return DeviceSource(source.n, lookup.kind, exact, _drawn(source, lookup), words)
 
 
 def _varied(source: Drawn | Varied, exact: bool) -> DeviceSource:
     """The struct of ``varied.cuh``, which also serves for `Drawn` with any choice of tables."""
     noise, places = source if isinstance(source, Drawn) else source.noise, -(-source.n // 16) * 16
-    lookup, labels = (
-        _uploaded(_any_tables, noise.tables, exact),
-        _uploaded(_labels, noise.labelling),
-    )
-    streams = map(stream_argument, (noise.stream, noise.label_stream))
-    drawn = struct(*lookup.fields, *labels.fields, *streams)
     if isinstance(source, Drawn):
         means, rule, polynomial, stream = _NO_MEANS, -1, (0.0, 1.0, 0.0), noise.stream
     else:
@@ -176,7 +172,7 @@ def _varied(source: Drawn | Varied, exact: bool) -> DeviceSource:
         stream = source.strength_stream
     rows = 2 * len(means.blocks) if means.mixing else int(isinstance(source, Varied))
     argument = struct(
-        drawn,
+        _drawn(noise, _uploaded(_any_tables, noise.tables, exact)),
         *_uploaded(_choice, noise.labelling).fields,
         *_uploaded(_means, means).fields,
         np.array(polynomial, np.float64),
@@ -186,6 +182,50 @@ def _varied(source: Drawn | Varied, exact: bool) -> DeviceSource:
     return DeviceSource(source.n, VARIED, exact, argument, places // 4 + 2 * rows * places)
 
 
+def _can_be_scaled(source: Varied) -> bool:
+    noise, means = source.noise, source.means
+    if means.mixing or source.rule == Rule.POISSON or _rows_of_products(means) is None:
+        return False
+    return source.rule == Rule.BERNOULLI or (
+        (noise.has_two_laws or len(noise.tables.each) == 1)
+        and isinstance(lookups.fast_lookup(noise.tables), lookups.Dyadic)
+    )
+
+
+@cached_while_alive
+def _rows_of_products(means: Means) -> int | None:
+    """How many ``scaled.cuh`` prepares for these means, or None if it cannot take them."""
+    theta, blocks = means.strengths, means.blocks
+    strengths = theta.each[0](np.array([0, POSITIONS - 1])) if isinstance(theta, Tables) else theta
+    rows = len(blocks) if np.ptp(blocks) else 1
+    in_range = all(1 / _SINGLE_RANGE < abs(x).max() < _SINGLE_RANGE for x in (strengths, blocks))
+    return rows if in_range and rows <= _MOST_SCALED_GROUPS else None
+
+
+def _scaled(source: Varied) -> DeviceSource:
+    """The struct of ``scaled.cuh``."""
+    noise, polynomial, places = source.noise, source.polynomial, -(-source.n // 16) * 16
+    if source.rule == Rule.BERNOULLI:
+        lookup, polynomial = _NO_LOOKUP, (polynomial[0], sum(polynomial), 0.0)
+    else:
+        lookup = _uploaded(_lookup, noise.tables, False)
+    rows = _rows_of_products(source.means)
+    assert rows
+    argument = struct(
+        _varied(source, exact=False).argument,
+        _drawn(noise, lookup),
+        np.array(polynomial, np.float32),
+        np.uint32(places if rows > 1 else 0),
+    )
+    return DeviceSource(source.n, SCALED, False, argument, places // 4 + (1 + rows) * places)
+
+
+def _drawn(source: Drawn, lookup: "_Part") -> Array:
+    """The struct ``Drawn``."""
+    streams = map(stream_argument, (source.stream, source.label_stream))
+    return struct(*lookup.fields, *_uploaded(_labels, source.labelling).fields, *streams)
+
+
 class _Part(NamedTuple):
     """Fields of a source's struct that do not depend on the seed, so are uploaded once."""
 
@@ -193,6 +233,8 @@ class _Part(NamedTuple):
     arrays: list[Array]  # what the fields point to
     kind: int = SHUFFLED  # of the source, if this part decides it
 
+
+_NO_LOOKUP = _Part((struct(_NULL, np.zeros(2, np.uint32)),), [])
 
 # Kernels hold bare pointers into these arrays, so they live exactly as long as their owner.
 _parts: WeakKeyDictionary[Any, dict[tuple[Any, ...], _Part]] = WeakKeyDictionary()
@@ -229,7 +271,8 @@ def _labels(labelling: Labelling) -> _Part:
 def _lookup(tables: Tables, exact: bool) -> _Part:
     match (lookups.exact_lookup if exact else lookups.fast_lookup)(tables):
         case lookups.Dyadic(cubics):
-            copies, arrays = 16 // cubics.shape[3], [_upload(cubics)]
+            both = np.resize(cubics, (2, *cubics.shape[1:]))  # a lone table serves twice
+            copies, arrays = 16 // cubics.shape[3], [_upload(both)]
             masks = np.array([copies - 1, 0x2000 - 16 * copies], np.uint32)
             return _Part((struct(*arrays, masks),), arrays, DYADIC)
         case lookups.Binary(cuts, values):

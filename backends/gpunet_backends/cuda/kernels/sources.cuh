@@ -186,9 +186,14 @@ typedef Drawn<Binary> Source;
 typedef Drawn<Searched> Source;
 #elif SOURCE == 3
 typedef Shuffled Source;
-#elif SOURCE == 4
+#elif SOURCE == 4 || SOURCE == 5
 #include "varied.cuh"
+#if SOURCE == 4
 typedef Varied Source;
+#else
+#include "scaled.cuh"
+typedef Scaled Source;
+#endif
 #else
 // Replicates that another kernel has written as blocks. Only resident.cuh takes these.
 #define SOURCE_IS_STORED

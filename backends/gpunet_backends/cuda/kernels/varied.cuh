@@ -83,11 +83,14 @@ struct Varied {
     return at % 4 == 0 ? w.x : at % 4 == 1 ? w.y : at % 4 == 2 ? w.z : w.w;
   }
 
+  __device__ __forceinline__ double strength(unsigned long long replicate, int i) const {
+    return strength_table.guide ? strength_table(0, word(strength_stream, replicate, i))
+                                : __ldg(strengths + i);
+  }
+
   // Node i's entry in one of the prepared rows.
   __device__ __forceinline__ double factor(unsigned long long replicate, int row, int i) const {
-    const double theta = strength_table.guide
-                             ? strength_table(0, word(strength_stream, replicate, i))
-                             : __ldg(strengths + i);
+    const double theta = strength(replicate, i);
     if (!mixing.guide) return theta;
     double top = -1e300, total = 0, part = 0;  // a softmax in one pass: sums are relative to top
 #pragma unroll 1
