@@ -86,7 +86,7 @@ class _Centred(CentredMatrices):
         xp, raw = self._backend.for_arithmetic(raw)
         s = RawPentagons(*rows_of(raw))
         _, variance = self._moments(xp, s.weights, s.weights2)
-        return self._standardised(xp, 5, s.pentagons, s.error(self._source.n), variance)
+        return self._standardised(xp, 5, s.pentagons, s.error, variance)
 
     def _standardised(self, xp: Any, k: int, total: Array, error: Array, variance: Array) -> Array:
         """A centred sum over k-cycles for weights of variance 1, or NaN if it is in doubt."""

@@ -104,6 +104,18 @@ def test_fast_precision_keeps_its_promise(backend, name, n):
     np.testing.assert_array_less(errors, [t.fast_tolerance for t in statistics])
 
 
+@pytest.mark.parametrize("n", [170, 300])
+@pytest.mark.parametrize("name", ["normal", "tiny", "binary", "counts"])
+def test_fast_pentagons_keep_the_promise_and_are_seldom_redone(backend, name, n, monkeypatch):
+    model, count = gn.WSBM(n, *LAWS[name]), 1 + int(backend.speed * 1e5) // n**2
+    options = {"rng": 2, "backend": backend}
+    exact = gn.simulate(model, gn.Cycle(5), count, precision="float64", **options)
+    monkeypatch.setattr(jobs.Job, "_run_some", lambda *_: np.nan)
+    fast = gn.simulate(model, gn.Cycle(5), count, **options)
+    assert np.isnan(fast).mean() < 0.005
+    assert np.nanmax(abs(fast - exact) / np.maximum(1, abs(exact))) < gn.Cycle(5).fast_tolerance
+
+
 @pytest.mark.parametrize("transform", ["rank", "deviation"])
 @pytest.mark.parametrize(
     ("n", "within", "between"),
@@ -167,7 +179,7 @@ def test_ordinary_laws_stay_on_the_fused_path(backend, name, monkeypatch):
     redone = []
     monkeypatch.setattr(Stack, "of", lambda *arguments: redone.append(arguments))
     statistics = [gn.Cycle(3), gn.Cycle(4, moments=(1, 2)), gn.Cycle(5), gn.Spectral(moments=2)]
-    values = gn.simulate(gn.WSBM(50, *LAWS[name]), statistics, 100, rng=0, backend=backend)
+    values = gn.simulate(gn.WSBM(80, *LAWS[name]), statistics, 100, rng=0, backend=backend)
     assert np.isfinite(values).all()
     assert not redone
 
@@ -175,7 +187,7 @@ def test_ordinary_laws_stay_on_the_fused_path(backend, name, monkeypatch):
 @pytest.mark.parametrize("n", [37, 450])
 def test_batches_threads_and_ranges_change_nothing(backend, n, monkeypatch):
     model, statistics = gn.WSBM(n, *LAWS["normal"]), [gn.Cycle(3), gn.Cycle(4), gn.Spectral()]
-    statistics += [gn.Cycle(transform="rank"), gn.Cycle(transform="deviation")]
+    statistics += [gn.Cycle(5), gn.Cycle(transform="rank"), gn.Cycle(transform="deviation")]
     whole = gn.simulate(model, statistics, 7, rng=3, backend=backend)
     monkeypatch.setenv("GPUNET_THREADS", "3")
     monkeypatch.setattr(jobs, "_SECONDS_PER_BATCH", 1e-9)

@@ -21,6 +21,7 @@ def fused_pentagons(backend: Backend, source: Source, replicates: Array) -> Arra
     sums = np.zeros((len(portable.RawPentagons._fields), len(replicates)))
     b, w = (padded_matrix(source.n, float32) for _ in range(2))
     _all_pentagons(on_host(source), replicates, b, w, sums)
+    sums[3] = portable.float32_error(sums[2], walks4=sums[3], n=source.n)
     return sums
 
 

@@ -29,6 +29,7 @@ _TUNED = {
     "weights": "gpunet_backends.cuda.sources:weights",
     "short_cycles": "gpunet_backends.cuda.cycles:short_cycles",
     "fused_sums": "gpunet_backends.cuda.cycles:fused_sums",
+    "fused_pentagons": "gpunet_backends.cuda.pentagons:fused_pentagons",
     "fold": "gpunet_backends.cuda.dense:fold",
     "unfold": "gpunet_backends.cuda.dense:unfold",
     "centre": "gpunet_backends.cuda.dense:centre",

@@ -25,14 +25,15 @@ class RawPentagons(NamedTuple):
     weights: Array  # Σ y
     weights2: Array  # Σ y²
     pentagons: Array
-    walks4: Array  # tr B⁴
+    error: Array  # a measured bound on that of `pentagons`, from the backend's own rounding
 
-    def error(self, n: int) -> Array:
-        """A measured bound on the error of `pentagons` in float32.
 
-        Errors of random sign go with (tr B⁴)^(5/4), which bounds tr B⁵. Equal weights' pile up.
-        """
-        return 3e-7 * self.walks4**1.25 / n**0.5 + 1e-4 * abs(self.pentagons)
+def float32_error(pentagons: Array, walks4: Array, n: int) -> Array:
+    """The bound for sums in float32, given tr B⁴.
+
+    Errors of random sign go with (tr B⁴)^(5/4), which bounds tr B⁵. Equal weights' pile up.
+    """
+    return 3e-7 * walks4**1.25 / n**0.5 + 1e-4 * abs(pentagons)
 
 
 @primitive
@@ -50,6 +51,7 @@ def fused_pentagons(backend: Backend, source: Source, replicates: Array) -> Arra
         b = xp.astype(unfold(backend, y - xp.mean(y, axis=1, keepdims=True)), dtype, copy=False)
         w = b @ b.mT
         terms = rows(b, w @ w.mT) - 5 * rows(b, b) * rows(b, w) + 5 * rows(b * b, b * w)
-        return xp.stack([xp.sum(x, axis=1) for x in (y, y * y, terms / 10, rows(w, w))], axis=1)
+        *sums, walks4 = (xp.sum(x, axis=1) for x in (y, y * y, terms / 10, rows(w, w)))
+        return xp.stack([*sums, float32_error(sums[2], walks4, source.n)], axis=1)
 
     return in_parts(backend, sums_of, replicates, _BYTES_PER_ENTRY * source.n**2).mT
