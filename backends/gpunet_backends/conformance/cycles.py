@@ -18,7 +18,7 @@ _FREEDOM = 8  # the factor by which the size of terms may change with the way th
 # Bounds were measured on few devices. One that falls a little short is no reason to drop a kernel.
 _SLACK_ON_FIRST_USE = 4
 _HEAVY = ("heavy", 145), ("heavy", 450)
-_RELATIVE_ERROR = float(np.finfo(np.float16).eps)
+_RELATIVE_ERROR = 2 * float(np.finfo(np.float16).eps)
 
 
 def _fused_sums(

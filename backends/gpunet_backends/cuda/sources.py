@@ -1,13 +1,13 @@
 """Sources as the structs of ``sources.cuh``, and replicates written to device memory."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 
 from gpunet_backends import lookups
 from gpunet_backends.backend import Array, Backend
+from gpunet_backends.cuda import uploads
 from gpunet_backends.cuda.compiler import Kernel
 from gpunet_backends.cuda.launch import (
     BLOCK_BYTES,
@@ -18,10 +18,11 @@ from gpunet_backends.cuda.launch import (
     triangular,
 )
 from gpunet_backends.cuda.philox import stream_argument
+from gpunet_backends.cuda.uploads import NULL, Part, uploaded
 from gpunet_backends.memory import in_parts
 from gpunet_backends.portable import sources as portable
-from gpunet_backends.portable.counts import EXPANSION, Rule
-from gpunet_backends.portable.nodes import Labelling, Means
+from gpunet_backends.portable.counts import Rule
+from gpunet_backends.portable.nodes import Means
 from gpunet_backends.portable.sources import Drawn, Relative, Shuffled, Source, Varied
 from gpunet_backends.portable.tables import POSITIONS, Tables, cached_while_alive
 
@@ -30,7 +31,8 @@ _THREADS = 512
 _STATIC_BYTES = 512  # of shared memory, which ``relative.cu`` keeps for its sums
 _MOST_SCALED_GROUPS = 8  # each takes a row of shared memory
 _SINGLE_RANGE = 2.0**30  # of strengths and of blocks, so that float32 holds their products
-_NULL, _NO_MEANS = np.uint64(0), Means(np.empty((0, 0)), np.empty(0))
+_LOOKUP_KINDS = {lookups.Dyadic: DYADIC, lookups.Binary: BINARY, lookups.Searched: SEARCHED}
+_NO_MEANS = Means(np.empty((0, 0)), np.empty(0))
 
 
 def _kernels(kind: int, exact: bool) -> tuple[Kernel, Kernel]:
@@ -137,7 +139,7 @@ def _store_relative(gpu: Gpu, source: Relative, replicates: Array, out: Array) -
     if not source.bins:
         deviations.load()((blocks,), (_THREADS,), arguments, shared_mem=shared)
     elif shared + 4 * counts + _STATIC_BYTES <= gpu.shared_bytes:
-        ranks.load()((blocks,), (_THREADS,), (*arguments, _NULL), shared_mem=shared + 4 * counts)
+        ranks.load()((blocks,), (_THREADS,), (*arguments, NULL), shared_mem=shared + 4 * counts)
     else:
         blocks = min(count, gpu.multiprocessors)  # few, so that their counts stay in the cache
         spilled = cupy.empty((blocks, counts), np.uint32)
@@ -154,12 +156,14 @@ def on_device(source: Source, *, exact: bool = False) -> DeviceSource:
     if isinstance(source, Varied) or (isinstance(source, Drawn) and not source.has_two_laws):
         return _varied(source, exact)
     if isinstance(source, Shuffled):
-        values, stream = _uploaded(_values, source, exact), stream_argument(source.stream)
+        values = uploaded(uploads.values_part, source, exact)
+        stream = stream_argument(source.stream)
         shape = np.array([source.width, source.height, source.rounds], np.uint32)
         argument, words = struct(*values.fields, shape, stream), -(-source.rounds // 2) * 4
         return DeviceSource(source.n, SHUFFLED, exact, argument, words)
-    lookup, words = _uploaded(_lookup, source.tables, exact), -(-source.n // 16) * 4
-    return DeviceSource(source.n, lookup.kind, exact, _drawn(source, lookup), words)
+    lookup, words = uploaded(uploads.lookup_part, source.tables, exact), -(-source.n // 16) * 4
+    kind = SEARCHED if exact else _LOOKUP_KINDS[type(lookups.fast_lookup(source.tables))]
+    return DeviceSource(source.n, kind, exact, _drawn(source, lookup), words)
 
 
 def _varied(source: Drawn | Varied, exact: bool) -> DeviceSource:
@@ -172,9 +176,9 @@ def _varied(source: Drawn | Varied, exact: bool) -> DeviceSource:
         stream = source.strength_stream
     rows = 2 * len(means.blocks) if means.mixing else int(isinstance(source, Varied))
     argument = struct(
-        _drawn(noise, _uploaded(_any_tables, noise.tables, exact)),
-        *_uploaded(_choice, noise.labelling).fields,
-        *_uploaded(_means, means).fields,
+        _drawn(noise, uploaded(uploads.any_tables_part, noise.tables, exact)),
+        *uploaded(uploads.choice_part, noise.labelling).fields,
+        *uploaded(uploads.means_part, means).fields,
         np.array(polynomial, np.float64),
         np.array([rule, source.n, places, len(noise.labelling.tables)], np.int32),
         stream_argument(stream),
@@ -206,9 +210,9 @@ def _scaled(source: Varied) -> DeviceSource:
     """The struct of ``scaled.cuh``."""
     noise, polynomial, places = source.noise, source.polynomial, -(-source.n // 16) * 16
     if source.rule == Rule.BERNOULLI:
-        lookup, polynomial = _NO_LOOKUP, (polynomial[0], sum(polynomial), 0.0)
+        lookup, polynomial = uploads.NO_LOOKUP, (polynomial[0], sum(polynomial), 0.0)
     else:
-        lookup = _uploaded(_lookup, noise.tables, False)
+        lookup = uploaded(uploads.lookup_part, noise.tables, False)
     rows = _rows_of_products(source.means)
     assert rows
     argument = struct(
@@ -220,94 +224,10 @@ def _scaled(source: Varied) -> DeviceSource:
     return DeviceSource(source.n, SCALED, False, argument, places // 4 + (1 + rows) * places)
 
 
-def _drawn(source: Drawn, lookup: "_Part") -> Array:
+def _drawn(source: Drawn, lookup: Part) -> Array:
     """The struct ``Drawn``."""
     streams = map(stream_argument, (source.stream, source.label_stream))
-    return struct(*lookup.fields, *_uploaded(_labels, source.labelling).fields, *streams)
-
-
-class _Part(NamedTuple):
-    """Fields of a source's struct that do not depend on the seed, so are uploaded once."""
-
-    fields: tuple[Array, ...]
-    arrays: list[Array]  # what the fields point to
-    kind: int = SHUFFLED  # of the source, if this part decides it
-
-
-_NO_LOOKUP = _Part((struct(_NULL, np.zeros(2, np.uint32)),), [])
-
-# Kernels hold bare pointers into these arrays, so they live exactly as long as their owner.
-_parts: WeakKeyDictionary[Any, dict[tuple[Any, ...], _Part]] = WeakKeyDictionary()
-
-
-def _uploaded(build: Callable[..., _Part], owner: Any, *options: bool) -> _Part:
-    import cupy
-
-    known, key = _parts.setdefault(owner, {}), (build, cupy.cuda.Device().id, *options)
-    if key not in known:
-        part = build(owner, *options)
-        cupy.cuda.get_current_stream().synchronize()  # other streams will read these arrays
-        known.setdefault(key, part)
-    return known[key]
-
-
-def _upload(values: Array) -> Array:
-    import cupy
-
-    return cupy.asarray(values)
-
-
-def _values(source: Shuffled, exact: bool) -> _Part:
-    values = _upload(source.values if exact else source.single_values)
-    return _Part((values,), [values])
-
-
-def _labels(labelling: Labelling) -> _Part:
-    given = np.pad(labelling.given, (0, -len(labelling.given) % 16))
-    arrays = [_upload(given), _upload(labelling.cuts)]
-    return _Part((*arrays, np.uint32(len(labelling.cuts))), arrays)
-
-
-def _lookup(tables: Tables, exact: bool) -> _Part:
-    match (lookups.exact_lookup if exact else lookups.fast_lookup)(tables):
-        case lookups.Dyadic(cubics):
-            both = np.resize(cubics, (2, *cubics.shape[1:]))  # a lone table serves twice
-            copies, arrays = 16 // cubics.shape[3], [_upload(both)]
-            masks = np.array([copies - 1, 0x2000 - 16 * copies], np.uint32)
-            return _Part((struct(*arrays, masks),), arrays, DYADIC)
-        case lookups.Binary(cuts, values):
-            return _Part((struct(2 * cuts, values),), [], BINARY)
-        case lookups.Searched(shift, guide, starts, cubics):
-            arrays = [_upload(guide), _upload(starts), _upload(cubics)]
-            flags = np.array([shift, not cubics[:, 1:].any()], np.uint32)
-            return _Part((struct(*arrays, flags),), arrays, SEARCHED)
-
-
-def _choice(labelling: Labelling) -> _Part:
-    choice = _upload(labelling.tables)
-    return _Part((choice,), [choice])
-
-
-def _precise(tables: object) -> _Part:
-    """The struct ``Precise``, which is null for anything but tables."""
-    if not isinstance(tables, Tables):
-        return _Part((struct(_NULL, _NULL, _NULL, np.zeros(2, np.uint32)),), [])
-    return _uploaded(_lookup, tables, True)
-
-
-def _any_tables(tables: Tables, exact: bool) -> _Part:
-    lookup, precise = None if exact else lookups.fast_lookup(tables), _precise(tables)
-    if not isinstance(lookup, lookups.Dyadic):
-        return _Part((struct(*precise.fields, _NULL, np.uint32(0)),), precise.arrays)
-    cubics, shift = _upload(lookup.cubics), np.uint32(lookup.shift)
-    return _Part((struct(*precise.fields, cubics, shift),), [cubics, *precise.arrays])
-
-
-def _means(means: Means) -> _Part:
-    fixed = np.empty(0) if isinstance(means.strengths, Tables) else means.strengths
-    arrays = [_upload(values) for values in (means.blocks, fixed, EXPANSION)]
-    tables = (*_precise(means.strengths).fields, *_precise(means.mixing).fields)
-    return _Part((*tables, *arrays), arrays)
+    return struct(*lookup.fields, *uploaded(uploads.labels_part, source.labelling).fields, *streams)
 
 
 def weights(backend: Backend, source: Source, replicates: Array) -> Array:
