@@ -39,16 +39,19 @@ class Job:
     """If not, as for a user's function that may know only NumPy, ``"auto"`` takes no GPU."""
     redo: Mapping[int, Callable[[], "Job"]] = field(default_factory=dict)
     """For some columns, builds the float64 job that recomputes the values marked NaN."""
+    only_cpu: bool = False
+    """Whether it runs on the CPU whatever backend is asked for, as sparse networks do."""
 
     def backend(self, choice: str | Backend | None, replicates: int) -> Backend:
         """The backend for this many replicates."""
-        return choose_backend(choice, seconds=self.seconds * replicates * self.runs_anywhere)
+        seconds = self.seconds * replicates * self.runs_anywhere
+        return self._in_place_of(choose_backend(choice, seconds=seconds))
 
     def run(self, backend: Backend, replicates: range, columns: int) -> NDArray[Any]:
         """The statistics of `replicates` on the host: (replicates, columns) float64."""
         task, cure = f"keeping {len(replicates):,} results", "run ranges of replicates in turn"
         require_memory(get_backend("numpy"), 8 * len(replicates) * columns, task, cure)
-        values = np.empty((len(replicates), columns))
+        backend, values = self._in_place_of(backend), np.empty((len(replicates), columns))
 
         # All at the end, since a few in each batch would cost a GPU more than the batch itself.
         marked = self._fill(
@@ -60,6 +63,9 @@ class Job:
                 some = rows.astype(np.uint64) + replicates.start
                 values[rows, column] = job()._run_some(backend, some)
         return values
+
+    def _in_place_of(self, backend: Backend) -> Backend:
+        return get_backend("numpy") if self.only_cpu else backend
 
     def _run_some(self, backend: Backend, replicates: NDArray[np.uint64]) -> NDArray[Any]:
         values = np.empty((len(replicates), 1))

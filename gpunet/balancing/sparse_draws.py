@@ -88,15 +88,14 @@ class SparseDraws:
             ]
 
         def bind(backend: Backend) -> Callable[[Array], Array]:
-            if backend.name != "numpy":
-                raise ValueError("sparse graphs are computed on the CPU: leave out the backend")
             job = (
                 f"drawing graphs of {self._p * self.pairs:,.0f} edges, {backend.workers} at a time,"
             )
             require_memory(backend, self._bytes * backend.workers, job, "use a lower p")
             return lambda replicates: np.array([values(r) for r in replicates.tolist()])
 
-        return Job(2e-4 + 3e-10 * self._bytes, self._bytes, bind, runs_anywhere=False)
+        seconds = 2e-4 + 3e-10 * self._bytes
+        return Job(seconds, self._bytes, bind, runs_anywhere=False, only_cpu=True)
 
     def _edges(self, seed: int, replicate: int) -> _Edges:
         gaps, kinds = (Stream(seed, s.value) for s in (Purpose.EDGE_GAPS, Purpose.EDGE_PAIRS))

@@ -203,16 +203,9 @@ class SparseEnsemble:
             networks = self.replicates(numbers, generators, any_order=any_order, fast=fast)
             return np.concatenate([evaluate_replicates(statistics, one) for one in networks])
 
-        def bind(backend: Backend) -> Callable[[Array], Array]:
-            if backend.name != "numpy":
-                raise ValueError(
-                    "random sparse networks are computed on the CPU: leave out the backend, "
-                    "or give a model sparse=False, or the weights as a dense array"
-                )
-            return values
-
         seconds = self.seconds + sum(t.needs.sparse_seconds(self.edges) for t in statistics)
-        return Job(seconds, 100 * self.edges + 8, bind, runs_anywhere=False)
+        each = 100 * self.edges + 8
+        return Job(seconds, each, lambda _: values, runs_anywhere=False, only_cpu=True)
 
     def sample(self, backend: Backend, replicates: range) -> Sample:
         """The networks themselves, each a ``csr_array``."""

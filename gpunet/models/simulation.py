@@ -18,7 +18,7 @@ from gpunet.models.ensembles import DenseEnsemble
 from gpunet.statistics.base import Statistic, widths
 from gpunet.statistics.functions import Function, as_statistics
 from gpunet.statistics.of_edges import EdgeStatistic
-from gpunet_backends import Backend, choose_backend
+from gpunet_backends import Backend
 from gpunet_backends.portable.philox import replicate_numbers
 
 
@@ -48,6 +48,7 @@ def simulate(
         The seed. It gives the same networks on every backend. By default it is fresh.
     backend : {"auto", "numpy", "cupy"}, optional
         Where to compute. By default a GPU takes the jobs that would keep a CPU for seconds.
+        Sparse networks are always computed on the CPU.
     precision : {"fast", "float64"}, default "fast"
         A fast value is within 5e-3 · max(1, ``|value|``) of that in float64, or 2e-2 for
         `Spectral`.
@@ -102,8 +103,9 @@ def tried(
             )
     if not any(isinstance(t, Function) for t in statistics):
         return list(statistics)
-    ensemble, chosen = model.ensemble(seed, Purpose.WEIGHTS), choose_backend(backend, seconds=0)
-    ensemble.job(statistics, "float64").bind(chosen)  # refuses what is too large or too small
+    ensemble = model.ensemble(seed, Purpose.WEIGHTS)
+    job = ensemble.job(statistics, "float64")
+    job.bind(chosen := job.backend(backend, 0))  # refuses what is too large or too small
     numbers = replicate_numbers(chosen, range(replicate, replicate + 1))
     networks: Networks = (
         ensemble.replicates(chosen, numbers)

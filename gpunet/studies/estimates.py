@@ -112,8 +112,8 @@ def estimate(
     >>> gn.studies.estimate(study | {"grid": {"rho": [0, 0.5]}}).disk_bytes
     1600
     """
-    own, backend = Shard.of(shard, shards), named_backend(backend)
-    checked = read_study(study, plugin)
+    own, checked = Shard.of(shard, shards), read_study(study, plugin)
+    backend = checked.backend_for(named_backend(backend))
     if out is not None and (record := Folder(out).matching(checked, backend)):
         chosen = get_backend(record.backend)
         chunks = work_left(own.share(chunks_of(checked, record.speed)), Folder(out), checked)

@@ -143,9 +143,11 @@ def _fill(
     scheduler: Any,
 ) -> tuple[Record, int]:
     """Store what the folder lacks of this shard. Returns the record and the count of chunks."""
-    backend = named_backend(backend) or ("cupy" if workers == "gpus" else None)
+    named = named_backend(backend) or ("cupy" if workers == "gpus" else None)
+    backend = study.backend_for(named)
     if workers == "gpus" and backend != "cupy":
-        raise ValueError(f"the {backend} backend uses no GPU: give a number of workers")
+        what = f"the {backend} backend" if backend == named else "a study of sparse networks"
+        raise ValueError(f"{what} uses no GPU: give a number of workers")
     begun = folder.matching(study, backend)
     with _engine(workers, scheduler) as engine:
         if begun:

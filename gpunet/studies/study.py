@@ -41,6 +41,7 @@ class Cost(NamedTuple):
     table_bytes: int
     """The memory of the cell's laws, which all its replicates share."""
     runs_anywhere: bool
+    only_cpu: bool
 
 
 class Built(NamedTuple):
@@ -115,6 +116,10 @@ class Study(Design):
         """The time that a GPU could save. It gets no study with code that may know only NumPy."""
         return self.seconds * all(cost.runs_anywhere for cost in self.costs)
 
+    def backend_for(self, named: str | None) -> str | None:
+        """The backend that runs in place of the one named. Sparse networks need the CPU."""
+        return "numpy" if named and any(cost.only_cpu for cost in self.costs) else named
+
     def check_fits(self, backend: Backend) -> None:
         """Raise unless the largest cell fits in the backend's memory."""
         cell = max(range(len(self.cells)), key=lambda cell: self.costs[cell].bytes)
@@ -172,7 +177,7 @@ class Study(Design):
         elif self.kind != "wsbm" and kinds.refusing(statistics):
             self._trial(cell, built)
         sizes = kinds.replicate_bytes(model, job), kinds.table_bytes(model)
-        return outline, Cost(seconds, *sizes, anywhere)
+        return outline, Cost(seconds, *sizes, anywhere, job.only_cpu)
 
     def _trial(self, cell: int, built: Built) -> float:
         """Compute a replicate of the model and of its null, and return the time for one."""

@@ -118,7 +118,6 @@ def test_a_star_of_many_nodes_takes_memory_in_proportion():
         (lambda a: gn.Cycle(threshold=99)(a), "threshold"),
         (lambda a: gn.Cycle()(a[:5]), "not square"),
         (lambda a: gn.Cycle(5)(a), "toarray"),
-        (lambda a: gn.permutation_test(a, gn.Cycle(), backend="strict"), "on the CPU"),
     ],
 )
 def test_bad_requests_are_named(run, message):

@@ -177,3 +177,23 @@ def test_bad_sparse_pairs_are_refused():
     model = gn.CorrelatedBernoulli(0.1, nodes=5, sparse=True)
     with pytest.raises(ValueError, match="one pair of graphs at a time"):
         gn.simulate(model, lambda x, y: x.sum(axis=-1), 2)
+
+
+def test_sparse_networks_run_on_the_cpu_whatever_the_backend(backend, monkeypatch, tmp_path):
+    model = gn.BlockModel(120, B, sparse=True)
+    pairs = gn.CorrelatedBernoulli(0.1, 0.5, nodes=30, sparse=True)
+    (a,), _ = model.sample(1, rng=0)
+    study = {"statistics": ["Cycle(k=3)"], "replicates": 20, "seed": 0, "grid": {"n": [100, 120]}}
+    study["model"] = {"kind": "block", "means": B.tolist(), "sparse": True}
+
+    def results(name):
+        monkeypatch.setenv("GPUNET_BACKEND", name)
+        values = gn.simulate(model, [gn.Cycle(), lambda a, labels: a.nnz + labels.sum()], 3, rng=0)
+        power = gn.power(model, gn.Cycle(), 20, rng=0)
+        test = gn.permutation_test(a, gn.Cycle(), n_resamples=19, rng=0)
+        assert power.backend == test.backend == "numpy"
+        strengths = gn.simulate(pairs, balancing.strength, 3, rng=0)
+        gn.studies.run(study, tmp_path)  # which refuses a folder of another backend
+        return [*values.flat, power.power, test.pvalue, *strengths]
+
+    assert results(backend.name) == results("numpy")
