@@ -39,6 +39,7 @@ UNLABELLED = {
     "pandas without an index": "0,1,2,3\n" + BARE,
     "r defaults": '"","V1","V2","V3","V4"\n' + COUNTED,
     "a missing corner": "NA" + BARE[1:],
+    "a blank diagonal": ",1.5,0,2\n1.5,,3,0\n0,3,,4\n2,0,4,\n",
     "upper": "0,1.5,0,2\n0,0,3,0\n0,0,0,4\n0,0,0,0\n",
     "blank lower": ",1.5,0,2\n,,3,0\n,,,4\n,,,\n",
     "blank upper": ",,,\n1.5,,,\n0,3,,\n2,0,4,\n",
@@ -72,6 +73,20 @@ def test_labels_that_look_like_the_headings_of_a_list(read):
 
 def test_labels_that_look_like_weights(read, pairs):
     assert pairs(read(",1.1,1.2,2.1\n1.1,0,3,0\n1.2,3,0,0\n2.1,0,0,0\n")) == {"1.1-1.2": 3}
+
+
+def test_weights_beside_a_blank_corner_are_not_taken_for_labels(read):
+    with pytest.raises(ValueError, match=r"labels or weights.*--no-header"):
+        read(BARE[1:])
+    np.testing.assert_array_equal(read(BARE[1:], header=False).weights, WEIGHTS)
+    assert read(BARE[1:], header=True).nodes == ("1.5", "0", "2")
+
+
+def test_a_triangle_with_crosses_on_its_diagonal(read):
+    lower = np.tril(np.arange(36).reshape(6, 6) / 4, -1)
+    rows = ([*map(str, lower[at, :at]), "X", *[""] * (5 - at)] for at in range(6))
+    network = read("".join(",".join(row) + "\n" for row in rows))
+    np.testing.assert_array_equal(network.weights, lower + lower.T)
 
 
 def test_a_small_triangle_under_numbers_is_no_edge_list(read, pairs):

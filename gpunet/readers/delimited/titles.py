@@ -48,7 +48,8 @@ def count_titles(rows: list[list[str]], stacked_headers: bool) -> int:
     # A row that names a node of the table is a row of the table, however faulty.
     nodes = {cell for row in rows[start + 1 :] for cell in row[:2] if cell}
     titles = [at for at in filled if at < start]
-    start = next((at for at in titles if _is_faulty_row(rows[at], nodes)), start)
+    kept = (at for at in titles if _is_faulty_row(rows[at], nodes) or _opens_diagonal(rows[at:]))
+    start = next(kept, start)
     # Empty rows stay: one may be the first row of a triangle.
     return max((at + 1 for at in titles if at < start), default=0)
 
@@ -70,3 +71,9 @@ def _fits(row: list[str], widths: tuple[int, ...]) -> bool:
 
 def _is_faulty_row(row: list[str], nodes: set[str]) -> bool:
     return not any(map(is_text, row)) or (row[0] in nodes and (len(row) < 2 or row[1] in nodes))
+
+
+def _opens_diagonal(rows: list[list[str]]) -> bool:
+    """Whether the first cell is a mark, such as X, that goes on down the diagonal of a triangle."""
+    diagonal = [row[at] for at, row in enumerate(rows[:3]) if at < len(row)]
+    return is_text(rows[0][0]) and diagonal.count(rows[0][0]) == 3

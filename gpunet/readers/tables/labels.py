@@ -1,5 +1,7 @@
 """Find a matrix by its row of labels, and match those to the labels of its rows."""
 
+import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +19,7 @@ from gpunet.readers.tables.square import Square, filled_rows
 
 # Past this width, headings such as i and j are likelier to be the labels of a matrix.
 _WIDEST_NAMED_LIST = 14
+_PLAIN_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?")
 
 
 def under_labels(table: Table, options: Options, *, only_certain: bool = False) -> Square | None:
@@ -86,6 +89,8 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
     """Whether a first row that equals the first column is labels, as against symmetric weights."""
     labels = square.nodes or []
     if (is_text(corner) or not corner) and corner not in square.diagonal():
+        if not corner and _are_unsorted_fractions(labels):
+            raise unclear_header(labels, "labels or weights", "row and column")
         return True
     if not all(map(str.isdecimal, labels)):
         return False
@@ -98,6 +103,14 @@ def _numbers_are_labels(corner: str, square: Square) -> bool:
     if not is_number(corner) and (in_order or matches(joined(square.columns), r"[.,]\d").any()):
         return True
     raise unclear_header(labels, "labels or weights", "row and column")
+
+
+def _are_unsorted_fractions(labels: Sequence[str]) -> bool:
+    """Whether they are numbers like weights, and unlike ids or a scale of ages or frequencies."""
+    if all(map(str.isdecimal, labels)) or not all(map(_PLAIN_NUMBER.fullmatch, labels)):
+        return False
+    values = [float(label.replace(",", ".")) for label in labels]
+    return sorted(values) not in (values, values[::-1])
 
 
 def _could_be_ids(ids: list[int], square: Square) -> bool:

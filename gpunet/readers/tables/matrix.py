@@ -98,7 +98,8 @@ def _beside_labels(table: Table) -> Square | None:
     columns = table.columns[1:]
     if len(rows) == len(columns) + 1 and not any(table.first_row[1:]):
         columns.append(pc.utf8_slice_codeunits(columns[0], 0, 0))  # PHYLIP omits the diagonal.
-    if len(set(labels)) == len(rows) == len(columns) and any(map(is_text, labels)):
+    names = set(labels) - set(table.head[1][1:2])  # The corner may only be the diagonal's mark.
+    if len(set(labels)) == len(rows) == len(columns) and any(map(is_text, names)):
         return Square(columns, rows, labels)
     return None
 
