@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from gpunet._core.arrays import first_true, moved
+from gpunet._core.arrays import first_true, moved, power_of_two
 from gpunet._core.batches import progress
 from gpunet._core.pairs import not_finite, not_symmetric, rounding_of
 from gpunet_backends import Array, Backend, backend_of
@@ -111,7 +111,7 @@ class Panels:
         """Values that are not constant, less their mean and in some unit; and their deviation."""
         n, panels, size = self.n, self, float(self.size)
         if not 2.0**-100 < size < 2.0**100:  # so that four of them multiply in range
-            unit = 2.0 ** (math.frexp(size)[1] - 1)
+            unit = float(power_of_two(np, size))
             panels = self._then(lambda x: x / unit)
 
         def sums(shift: float, rows: range) -> Array:

@@ -1,7 +1,7 @@
 """What the statistics of unweighted graphs share: each reads only where the edges are."""
 
 import math
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from gpunet._core.arguments import Precision
 from gpunet.matrices.pair_values import PairValues, row_sums
 from gpunet.statistics.base import Statistic
-from gpunet.statistics.of_features import stored_threshold
+from gpunet.statistics.of_features import with_stored_threshold
 from gpunet_backends import Array
 
 
@@ -31,8 +31,7 @@ class EdgeStatistic(Statistic):
         return 1e-9 * np.maximum(abs(values), 1.0)
 
     def for_dtype(self, dtype: Any) -> Self:
-        stored = stored_threshold(self.threshold, dtype)
-        return self if stored == self.threshold else replace(self, threshold=stored)
+        return with_stored_threshold(self, dtype)
 
 
 def degrees_and_excess(graphs: PairValues) -> tuple[Array, Array]:

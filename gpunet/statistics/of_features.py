@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -11,6 +11,8 @@ from gpunet._core.arguments import Precision
 from gpunet.matrices.features import Feature, Transform
 from gpunet.statistics.base import Statistic
 from gpunet_backends import Array
+
+S = TypeVar("S", bound=Any)
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,15 +53,14 @@ class FeatureStatistic(Statistic):
         return share * np.maximum(abs(values), self.tie_floor)
 
     def for_dtype(self, dtype: Any) -> Self:
-        stored = self.threshold and stored_threshold(self.threshold, dtype)
-        return self if stored == self.threshold else replace(self, threshold=stored)
+        return with_stored_threshold(self, dtype)
 
 
-def stored_threshold(threshold: float, dtype: Any) -> float:
+def with_stored_threshold(statistic: S, dtype: Any) -> S:
     """A float32 weight of 0.1 is a little more than 0.1, yet should not pass that threshold."""
     name = str(dtype).rpartition(".")[2]  # without its library's name
-    if name not in ("float16", "float32"):
-        return threshold
+    if not (threshold := statistic.threshold) or name not in ("float16", "float32"):
+        return statistic
     with np.errstate(over="ignore"):
         stored = float(np.array(threshold, name))
-    return stored if threshold < stored < np.inf else threshold
+    return replace(statistic, threshold=stored) if threshold < stored < np.inf else statistic

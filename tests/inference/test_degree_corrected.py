@@ -12,13 +12,10 @@ from gpunet.inference.residual import strength_residuals
 from gpunet.inference.spectra import null_spectra
 from gpunet.inference.surface import nearest_rising, orthonormal, splines_of
 from gpunet.matrices.observed import observe
+from tests.weights import symmetric
 
 RAMP = np.linspace(0.1, 3, 60)
 CORE = np.arange(60) < 15
-
-
-def symmetric(x):
-    return np.triu(x, 1) + np.triu(x, 1).T
 
 
 def with_mean(mean, seed=0):

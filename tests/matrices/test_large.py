@@ -9,6 +9,7 @@ import pytest
 import gpunet as gn
 from gpunet.matrices import panels, routes
 from gpunet.statistics.base import observed_values
+from tests.weights import gamma_weights
 
 STATISTICS = [
     gn.Cycle(3),
@@ -23,11 +24,6 @@ STATISTICS = [
     gn.Cycle(3, transform="rank"),
     gn.Cycle(4, transform=lambda x: x**-0.5),
 ]
-
-
-def symmetric(n, seed=0, batch=()):
-    upper = np.triu(np.random.default_rng(seed).gamma(2, size=(*batch, n, n)), 1)
-    return upper + upper.swapaxes(-1, -2)
 
 
 def plain_sums(b):
@@ -58,7 +54,7 @@ def by_blocks(monkeypatch):
 
 @pytest.mark.parametrize("statistic", STATISTICS)
 def test_blocks_agree_with_whole_matrices(backend, by_blocks, statistic):
-    a = symmetric(21, batch=(2,)) + np.diag([np.nan, np.inf, -1] * 7)
+    a = gamma_weights(21, batch=(2,)) + np.diag([np.nan, np.inf, -1] * 7)
     given = backend.asarray(a.copy())
     found = by_blocks(statistic, given)
     assert type(found) is type(given)
@@ -69,7 +65,7 @@ def test_blocks_agree_with_whole_matrices(backend, by_blocks, statistic):
 @pytest.mark.parametrize("n", [4, 5, 8, 9, 12, 17])
 @pytest.mark.parametrize("lengths", [[3], [4], [4, 3]])
 def test_ragged_last_panels(backend, by_blocks, n, lengths):
-    b = symmetric(n) - 2 + 2 * np.eye(n)
+    b = gamma_weights(n) - 2 + 2 * np.eye(n)
     found = backend.to_host(by_blocks(gn.cycle_sum, backend.asarray(b), lengths))
     assert found == pytest.approx([plain_sums(b)[k - 3] for k in lengths])
 
@@ -77,27 +73,27 @@ def test_ragged_last_panels(backend, by_blocks, n, lengths):
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
 @pytest.mark.parametrize("order", "CF")
 def test_any_dtype_and_layout(backend, by_blocks, dtype, order):
-    a = (symmetric(19) * 10 * (symmetric(19, 1) > 2)).astype(dtype, order=order)
+    a = (gamma_weights(19) * 10 * (gamma_weights(19, 1) > 2)).astype(dtype, order=order)
     for function in gn.Cycle(4, moments=2), lambda b: gn.cycle_sum(b, 5):
         assert float(by_blocks(function, backend.asarray(a))) == pytest.approx(function(a))
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e200, 0), (1e-200, 0), (1e-310, 0), (1, 1e15)])
 def test_unit_and_origin_do_not_matter(backend, by_blocks, scale, shift):
-    a = symmetric(20).round()
+    a = gamma_weights(20).round()
     for t in gn.Cycle(3), gn.Cycle(4):
         assert float(by_blocks(t, backend.asarray(a * scale + shift))) == pytest.approx(t(a), 1e-9)
 
 
 def test_asymmetry_from_rounding_is_averaged(backend, by_blocks):
-    a = (symmetric(20) * (1 + 3e-7 * np.tri(20))).astype(np.float32)
+    a = (gamma_weights(20) * (1 + 3e-7 * np.tri(20))).astype(np.float32)
     found = backend.to_host(by_blocks(gn.cycle_sum, backend.asarray(a), [3, 4]))
     assert found == pytest.approx(plain_sums((a.astype(float) + a.T) / 2), rel=1e-12)
 
 
 @pytest.mark.parametrize("edges", [[(0, 1)], [(0, 1), (0, 13)]])
 def test_dominant_weights_do_not_drown_the_squares(backend, by_blocks, edges):
-    b = symmetric(15)
+    b = gamma_weights(15)
     for i, j in edges:
         b[i, j] = b[j, i] = 1e9
     found = float(by_blocks(gn.cycle_sum, backend.asarray(b), 4))
@@ -105,7 +101,7 @@ def test_dominant_weights_do_not_drown_the_squares(backend, by_blocks, edges):
 
 
 def changed(entry, value, batch=()):
-    a = symmetric(14, batch=batch)
+    a = gamma_weights(14, batch=batch)
     a[entry] = value
     return a
 
@@ -121,10 +117,10 @@ def changed(entry, value, batch=()):
         (changed((9, 10), 99), gn.Cycle()),
         (np.full((9, 9), 0.1), gn.Cycle(transform="standardise")),
         (changed(2, 7, (3,)), gn.Spectral()),
-        (symmetric(9), gn.Cycle(threshold=99)),
-        (np.sign(symmetric(9) - 2), gn.Cycle(moments=2)),
+        (gamma_weights(9), gn.Cycle(threshold=99)),
+        (np.sign(gamma_weights(9) - 2), gn.Cycle(moments=2)),
         (changed(([5, 12], [12, 5]), -3), gn.Cycle(transform="log1p")),
-        (symmetric(9) + 0j, gn.Cycle()),
+        (gamma_weights(9) + 0j, gn.Cycle()),
     ],
 )
 def test_bad_networks_get_the_same_message_at_any_size(backend, by_blocks, a, statistic):
@@ -139,7 +135,7 @@ def test_bad_networks_get_the_same_message_at_any_size(backend, by_blocks, a, st
 def test_a_mapped_file_goes_through_any_backend(backend, tmp_path, monkeypatch, free):
     monkeypatch.setattr(routes, "_LARGE", 0)
     monkeypatch.setattr(panels, "_BYTES_PER_COPY", 2**17)
-    a = symmetric(610).astype(np.float32)
+    a = gamma_weights(610).astype(np.float32)
     np.save(tmp_path / "large.npy", a)
     mapped, cramped = np.load(tmp_path / "large.npy", mmap_mode="r"), with_free_bytes(backend, free)
     found = gn.cycle_sum(mapped, [3, 4], backend=cramped)
@@ -152,7 +148,7 @@ def test_a_mapped_file_goes_through_any_backend(backend, tmp_path, monkeypatch, 
 
 
 def test_small_arrays_also_return_to_their_namespace(backend):
-    a = symmetric(9, batch=(3,))
+    a = gamma_weights(9, batch=(3,))
     there = gn.Cycle(5)(a, backend=backend)
     back = gn.Cycle(5)(backend.asarray(a), backend="numpy")
     assert (type(there), type(back)) == (np.ndarray, type(backend.asarray(a)))
@@ -165,7 +161,7 @@ def test_auto_stays_on_the_host_when_the_device_is_too_small(monkeypatch):
     def choose(choice, *, seconds):
         return choice or (small if seconds else gn.get_backend("numpy"))
 
-    a = symmetric(1000)
+    a = gamma_weights(1000)
     expected = gn.Cycle(5)(a, backend="numpy")
     monkeypatch.setattr(routes, "choose_backend", choose)
     assert gn.Cycle(5)(a) == pytest.approx(expected)
@@ -176,7 +172,7 @@ def test_auto_stays_on_the_host_when_the_device_is_too_small(monkeypatch):
 def test_no_temporary_is_as_large_as_the_matrix(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
     monkeypatch.setattr(routes, "_LARGE", 0)
-    a, group = symmetric(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
+    a, group = gamma_weights(1500), [gn.Cycle(k, moments=(1, 2)) for k in (3, 4)]
     observed_values(group, a, "numpy")  # so that starting the backend is not counted
     tracemalloc.start()
     try:
@@ -197,7 +193,7 @@ def test_work_that_cannot_fit_is_refused_at_once(backend):
 
 def test_a_long_stack_is_never_copied_whole(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "1")
-    stack = np.broadcast_to(symmetric(300).astype(np.uint8), (300, 300, 300))
+    stack = np.broadcast_to(gamma_weights(300).astype(np.uint8), (300, 300, 300))
     expected = gn.Cycle()(stack[0])
     tracemalloc.start()
     try:
@@ -209,19 +205,19 @@ def test_a_long_stack_is_never_copied_whole(monkeypatch):
 
 
 def test_a_fault_deep_in_a_stack_is_named_by_its_place():
-    a = symmetric(150, batch=(5, 8))
+    a = gamma_weights(150, batch=(5, 8))
     a[4, 3, 7, 2] = np.nan
     with pytest.raises(ValueError, match=r"at \[4, 3, 7, 2\] is nan"):
         gn.Cycle()(a)
 
 
 def test_a_device_with_no_room_for_the_pairs_takes_panels(backend):
-    a = symmetric(1100)
+    a = gamma_weights(1100)
     found = gn.Cycle()(a, backend=with_free_bytes(backend, 2**25))
     assert found == pytest.approx(gn.Cycle()(a), rel=1e-9)
 
 
 def test_panels_shared_among_cores_add_up():
-    b = symmetric(1030, batch=(2,)) - 2 + 2 * np.eye(1030)
+    b = gamma_weights(1030, batch=(2,)) - 2 + 2 * np.eye(1030)
     np.testing.assert_allclose(gn.cycle_sum(b, [3, 4]), [plain_sums(one) for one in b], rtol=1e-9)
     np.testing.assert_allclose(gn.cycle_sum(b, 3), [plain_sums(one)[0] for one in b], rtol=1e-9)

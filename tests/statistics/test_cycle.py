@@ -13,11 +13,7 @@ from gpunet_backends.conformance import REFERENCE
 from gpunet_backends.portable.dense import unfold
 from gpunet_backends.portable.philox import Stream
 from gpunet_backends.portable.sources import Shuffled, weights
-
-
-def symmetric(n, seed=0, batch=()):
-    upper = np.triu(np.random.default_rng(seed).gamma(2, size=(*batch, n, n)), 1)
-    return upper + upper.swapaxes(-1, -2)
+from tests.weights import gamma_weights
 
 
 def brute_sum(b, k):
@@ -35,7 +31,7 @@ def brute_statistic(a, k, feature):
 
 @given(n=st.integers(4, 7), k=st.sampled_from([3, 4]), seed=st.integers(0, 99))
 def test_cycle_sum_equals_brute_force(backend, n, k, seed):
-    b = symmetric(n, seed) - 2
+    b = gamma_weights(n, seed) - 2
     assert float(gn.cycle_sum(backend.asarray(b), k)) == pytest.approx(brute_sum(b, k), abs=1e-10)
 
 
@@ -67,7 +63,7 @@ def test_centring_raw_sums_equals_brute_force(n, k, seed):
     ],
 )
 def test_statistic_follows_the_papers_formula(backend, k, options, feature):
-    a = symmetric(6, batch=(2, 3)).round()  # with ties
+    a = gamma_weights(6, batch=(2, 3)).round()  # with ties
     found = gn.Cycle(k, **options)(backend.asarray(a))
     assert type(found) is type(backend.asarray(a))
     expected = [[brute_statistic(one, k, feature) for one in row] for row in a]
@@ -95,20 +91,20 @@ def test_wild_birds(networks, moments, expected):
 @pytest.mark.parametrize("statistic", [gn.Cycle(3), gn.Cycle(4), gn.Spectral()])
 @pytest.mark.parametrize(("scale", "shift"), [(1e150, 0), (1e-150, 0), (1e-310, 0), (1, 1e6)])
 def test_unit_and_origin_do_not_matter(backend, statistic, scale, shift):
-    a = symmetric(20)
+    a = gamma_weights(20)
     assert float(statistic(backend.asarray(a * scale + shift))) == pytest.approx(statistic(a), 1e-8)
 
 
 @pytest.mark.parametrize("scale", [1e200, 1e-200])
 def test_powers_neither_overflow_nor_vanish(scale):
-    a, leading = symmetric(12), 2 if scale > 1 else 1
+    a, leading = gamma_weights(12), 2 if scale > 1 else 1
     assert gn.Cycle(moments=2)(a * scale) == pytest.approx(gn.Cycle(moments=2)(a))
     assert gn.Cycle(moments=(1, 2))(a * scale) == pytest.approx(gn.Cycle(moments=leading)(a))
 
 
 @pytest.mark.parametrize("dtype", [bool, np.uint8, np.int8, np.int64, np.float32, np.float64])
 def test_any_dtype_is_right_and_left_alone(backend, dtype):
-    a = (symmetric(40) * 10 % 120 * (symmetric(40, 1) > 2)).astype(dtype)
+    a = (gamma_weights(40) * 10 % 120 * (gamma_weights(40, 1) > 2)).astype(dtype)
     given_array = backend.asarray(a.copy())
     for function in gn.Cycle(4, moments=(1, 2)), lambda b: gn.cycle_sum(b, 3):
         assert float(function(given_array)) == pytest.approx(function(a.astype(float)))
@@ -116,26 +112,26 @@ def test_any_dtype_is_right_and_left_alone(backend, dtype):
 
 
 def test_a_transform_that_works_in_place_leaves_the_input_alone():
-    a = symmetric(8)
+    a = gamma_weights(8)
     gn.Cycle(transform=lambda x: np.sqrt(x, out=x))(a)
-    np.testing.assert_array_equal(a, symmetric(8))
+    np.testing.assert_array_equal(a, gamma_weights(8))
 
 
 @pytest.mark.parametrize("diagonal", [1, np.nan, np.inf])
 def test_the_diagonal_is_ignored(diagonal):
-    a = symmetric(8)
+    a = gamma_weights(8)
     b = a + np.diag(np.full(8, diagonal))
     assert gn.Cycle(4, transform=np.log)(b) == gn.Cycle(4, transform=np.log)(a)
     assert gn.cycle_sum(b, 3) == gn.cycle_sum(a, 3)
 
 
 def test_asymmetry_from_rounding_is_accepted():
-    a = symmetric(8)
+    a = gamma_weights(8)
     assert gn.Cycle()(a + 1e-14 * np.tri(8)) == pytest.approx(gn.Cycle()(a))
 
 
 def changed(entry, value, batch=()):
-    a = symmetric(6, batch=batch)
+    a = gamma_weights(6, batch=batch)
     a[entry] = value
     return a
 
@@ -149,11 +145,11 @@ def changed(entry, value, batch=()):
         (np.ones((3, 4)), gn.Cycle(), r"shape \(3, 4\), which is not square"),
         (np.full((5, 5), 0.1), gn.Cycle(), "constant, all 0.1"),
         (changed(2, 7, (3,)), gn.Spectral(), r"of network \[2\] are constant"),
-        (symmetric(6), gn.Cycle(threshold=99), "constant under this statistic's threshold"),
-        (symmetric(3), gn.Cycle(4), "at least 4 nodes, and there are 3"),
-        (-symmetric(6), gn.Cycle(transform="log1p"), "not finite at the weight -"),
-        (symmetric(6), gn.Cycle(transform=lambda x: x[..., :2]), "acts on each weight"),
-        (symmetric(6) + 0j, gn.Cycle(), "give real numbers"),
+        (gamma_weights(6), gn.Cycle(threshold=99), "constant under this statistic's threshold"),
+        (gamma_weights(3), gn.Cycle(4), "at least 4 nodes, and there are 3"),
+        (-gamma_weights(6), gn.Cycle(transform="log1p"), "not finite at the weight -"),
+        (gamma_weights(6), gn.Cycle(transform=lambda x: x[..., :2]), "acts on each weight"),
+        (gamma_weights(6) + 0j, gn.Cycle(), "give real numbers"),
     ],
 )
 def test_bad_networks_are_named(backend, a, statistic, message):
@@ -181,7 +177,7 @@ def test_bad_options_are_refused(options):
 
 
 def test_asymptotic_pvalues(backend):
-    a, statistic = symmetric(30, batch=(4,)), gn.Cycle()
+    a, statistic = gamma_weights(30, batch=(4,)), gn.Cycle()
     values = statistic(a)
     expected = {None: 2 * stats.norm.sf(abs(values)), "less": stats.norm.cdf(values)}
     for side, pvalues in expected.items():
@@ -200,8 +196,8 @@ def test_asymptotic_pvalues(backend):
 )
 def test_a_transform_that_reads_other_weights_is_refused(transform):
     statistic, model = gn.Cycle(transform=transform), gn.WSBM(9, stats.norm(), stats.norm(1))
-    a = symmetric(30)
-    for network in a, symmetric(600), sparse.csr_array(a * (a > 2)):
+    a = gamma_weights(30)
+    for network in a, gamma_weights(600), sparse.csr_array(a * (a > 2)):
         with pytest.raises(ValueError, match="among others"):
             statistic(network)
     with pytest.raises(ValueError, match="among others"):
@@ -213,7 +209,7 @@ def test_a_transform_that_reads_other_weights_is_refused(transform):
     "stored", [np.float16, np.float32, lambda a: sparse.csr_array(np.float32(a))]
 )
 def test_a_narrow_float_at_the_threshold_is_not_above_it(threshold, stored):
-    a = (symmetric(30) / 4).round(1) * (symmetric(30, seed=1) > 2)
+    a = (gamma_weights(30) / 4).round(1) * (gamma_weights(30, seed=1) > 2)
     narrow, statistic = stored(a), gn.Cycle(threshold=threshold)
     assert statistic(narrow) == pytest.approx(statistic(a))
     found, expected = (
@@ -224,7 +220,7 @@ def test_a_narrow_float_at_the_threshold_is_not_above_it(threshold, stored):
 
 @pytest.mark.parametrize("statistic", [gn.Cycle(), gn.DegreeCorrected()])
 def test_an_asymptotic_test_runs_where_it_is_told_and_answers_at_home(backend, statistic):
-    a = symmetric(12)
+    a = gamma_weights(12)
     result = gn.asymptotic_test(a, statistic, backend=backend)
     assert (result.backend, type(result.statistic)) == (backend.name, np.float64)
     assert result.statistic == pytest.approx(statistic(a))
@@ -232,7 +228,7 @@ def test_an_asymptotic_test_runs_where_it_is_told_and_answers_at_home(backend, s
 
 def test_a_stack_shared_among_threads_keeps_its_order(monkeypatch):
     monkeypatch.setenv("GPUNET_THREADS", "3")
-    a = symmetric(100, batch=(9, 10))
+    a = gamma_weights(100, batch=(9, 10))
     found = gn.Cycle(4)(a)
     assert found.ravel().tolist() == [gn.Cycle(4)(one) for one in a.reshape(-1, 100, 100)]
 

@@ -13,6 +13,7 @@ import gpunet as gn
 from gpunet.matrices.pair_values import DenseValues, SparseValues
 from gpunet.matrices.stack import Stack
 from gpunet.statistics.strength_fit import product_with_sums
+from tests.weights import symmetric
 
 NOISE = {
     "poisson": lambda rng, mean: rng.poisson(mean),
@@ -36,10 +37,6 @@ def network(noise="gamma", n=30, spread=0.6, contrast=0, seed=0):
     theta, side = rng.lognormal(-(spread**2) / 2, spread, n), rng.choice([-1, 1], n)
     mean = np.outer(theta, theta) * (1 + contrast * np.outer(side, side))
     return symmetric(NOISE[noise](rng, mean).astype(float))
-
-
-def symmetric(x):
-    return np.triu(x, 1) + np.triu(x, 1).T
 
 
 def matrix(graph):

@@ -17,7 +17,7 @@ from typing import Any
 
 from gpunet_backends.backend import Array, Backend, primitive
 from gpunet_backends.portable.dense import fold
-from gpunet_backends.portable.philox import Stream, philox
+from gpunet_backends.portable.philox import Stream, words_from
 
 
 @primitive
@@ -37,7 +37,7 @@ def regroup(
     held = _flat(xp, xp.astype(members, xp.int64) + 0 * chain)
     places = xp.arange(count * slots, dtype=xp.int64, device=backend.device)
     for t in range(mates.shape[0] if count else 0):
-        words = _flat(xp, _words(backend, stream, replicates, slots, t))
+        words = _flat(xp, words_from(backend, stream, replicates, t * -(-slots // 4), slots))
         mate = xp.take(xp.astype(mates[t, :], xp.int64), own)
         theirs = _flat(xp, chain * slots + xp.take(starts, mate))
         free = ~_among(xp, theirs * n + held, xp.sort(first * n + held))
@@ -71,16 +71,6 @@ def count_meetings(backend: Backend, n: int, members: Array, starts: Array) -> A
         table = xp.reshape(table, (count, stop - start, n))
         meetings += xp.matrix_transpose(table) @ table
     return fold(backend, meetings)[0]
-
-
-def _words(backend: Backend, stream: Stream, replicates: Array, slots: int, t: int) -> Array:
-    """The words of round t: (replicates, slots) int64."""
-    xp, each = backend.xp, -(-slots // 4)
-    blocks = xp.arange(t * each, (t + 1) * each, dtype=xp.int64, device=backend.device)
-    replicate = xp.astype(replicates, xp.int64)[:, None]
-    low, high = replicate & 0xFFFFFFFF, (replicate >> 32) & 0xFFFFFFFF
-    words = xp.stack(philox(low, blocks, high, stream.number, stream.seed), axis=-1)
-    return xp.reshape(words, (replicates.shape[0], 4 * each))[:, :slots]
 
 
 def _gathering_of_slots(backend: Backend, starts: Array, slots: int) -> Array:

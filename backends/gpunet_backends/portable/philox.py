@@ -57,12 +57,19 @@ def replicate_numbers(backend: Backend, replicates: range) -> Array:
 @primitive
 def random_words(backend: Backend, stream: Stream, replicates: Array, count: int) -> Array:
     """The first `count` words of each of the uint64 `replicates`: (replicates, count) uint32."""
+    return backend.xp.astype(words_from(backend, stream, replicates, 0, count), backend.xp.uint32)
+
+
+def words_from(
+    backend: Backend, stream: Stream, replicates: Array, block: int, count: int
+) -> Array:
+    """`count` words of each replicate, from word 4 · `block` on: (replicates, count) int64."""
     xp = backend.xp
-    blocks = xp.arange(-(-count // 4), dtype=xp.int64, device=backend.device)
+    blocks = block + xp.arange(-(-count // 4), dtype=xp.int64, device=backend.device)
     replicate = xp.astype(replicates, xp.int64)[:, None]
     words = philox(replicate & _LOW, blocks, _high(replicate), stream.number, stream.seed)
     flat = xp.reshape(xp.stack(words, axis=-1), (replicates.shape[0], 4 * blocks.shape[0]))
-    return xp.astype(flat[:, :count], xp.uint32)
+    return flat[:, :count]
 
 
 def int64_words(backend: Backend, stream: Stream, replicates: Array, count: int) -> Array:

@@ -1,6 +1,7 @@
 """How many of a replicate's random words fall below their cuts."""
 
 from gpunet_backends.backend import Array, Backend, primitive
+from gpunet_backends.memory import in_parts
 from gpunet_backends.portable.philox import Stream, int64_words
 
 CUT_RANGE = 2**31
@@ -21,10 +22,8 @@ def below_cuts(backend: Backend, stream: Stream, replicates: Array, cuts: Array)
 def tally_words(backend: Backend, stream: Stream, replicates: Array, cuts: Array) -> Array:
     """Count the words that are below each row of such `cuts`: (3, replicates) uint32."""
     xp = backend.xp
-    step = max(1, backend.batch_bytes() // (32 * cuts.shape[1]))
-    parts = [xp.zeros((3, 0), dtype=xp.uint32, device=backend.device)]
-    for start in range(0, replicates.shape[0], step):
-        some = replicates[start : min(start + step, replicates.shape[0])]
-        below = below_cuts(backend, stream, some, cuts)
-        parts.append(xp.astype(xp.count_nonzero(below, axis=-1), xp.uint32))
-    return xp.concat(parts, axis=1)
+
+    def tallies_of(part: Array) -> Array:
+        return xp.count_nonzero(below_cuts(backend, stream, part, cuts), axis=-1).mT
+
+    return xp.astype(in_parts(backend, tallies_of, replicates, 32 * cuts.shape[1]).mT, xp.uint32)
