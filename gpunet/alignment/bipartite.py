@@ -39,7 +39,7 @@ class TwoSides:
 def read_two_sides(source: Any, **options: Any) -> TwoSides:
     """A bipartite network, from an array, or from an edge list with `read_network`'s options.
 
-    The two sides may use the same names. A matrix in a text file needs ``layout="matrix"``.
+    The two sides may use the same names. A matrix in a text file may need ``layout="matrix"``.
     """
     if isinstance(source, TwoSides):
         return source

@@ -1,5 +1,6 @@
 """Tables that are not networks of one set of nodes: rectangles of numbers, and columns of text."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -39,27 +40,29 @@ class Rectangle:
     @classmethod
     def of(cls, record: Any, blank: float, options: Options) -> Self:
         """The numbers in a `Table` or a `Matrix`. An empty cell is `blank`."""
-        if isinstance(record, Matrix):
-            is_square = record.values.shape[0] == record.values.shape[1]
-            columns = record.columns or (record.nodes if is_square else None)
-            return cls(record.values, record.nodes, columns)
-        from gpunet.readers.tables.rectangle import rectangle_in  # Arrow is slow to import.
-
-        return cls(*rectangle_in(record, blank, options))
+        return cls(*_fields(record, blank, options))
 
 
-def read_rectangle(
-    source: Any, *, blank: float = 0, lists_edges: bool = False, **options: Any
-) -> Rectangle:
+def _fields(record: Any, blank: float | None, options: Options) -> tuple[Any, ...]:
+    """Those of `Rectangle.of`. If `blank` is None, empty cells that are in doubt are refused."""
+    if isinstance(record, Matrix):
+        is_square = record.values.shape[0] == record.values.shape[1]
+        return record.values, record.nodes, record.columns or (record.nodes if is_square else None)
+    from gpunet.readers.tables.rectangle import rectangle_in  # Arrow is slow to import.
+
+    return rectangle_in(record, blank, options)
+
+
+def read_rectangle(source: Any, *, lists_edges: bool = False, **options: Any) -> Rectangle:
     """Read a table of numbers from any file or object, with `read_network`'s options.
 
-    An empty cell is `blank`. A graph or an edge list gives the weights from its sources to its
-    targets, which may use the same names. `lists_edges` says whether a table with no `layout`
-    is an edge list, unless it is plainly a matrix.
+    Blank cells are read as in a square matrix. A graph or an edge list gives the weights from its
+    sources to its targets, which may use the same names. `lists_edges` says whether a table with
+    no `layout` is an edge list, unless it is plainly a matrix.
     """
     settings = Options(**options, directed=True, rectangular=True)
     with naming(source):
-        found = _rectangle(load(source, settings), blank, lists_edges, settings)
+        found = _rectangle(load(source, settings), lists_edges, settings)
     if settings.missing is not None:
         stored = found.values if isinstance(found.values, np.ndarray) else found.values.data
         stored[~np.isfinite(stored)] = settings.missing
@@ -83,14 +86,15 @@ def read_columns(source: Any, **options: Any) -> dict[str, list[str]]:
         return columns_in(record, settings)
 
 
-def _rectangle(record: Record, blank: float, lists_edges: bool, options: Options) -> Rectangle:
+def _rectangle(record: Record, lists_edges: bool, options: Options) -> Rectangle:
     if not isinstance(record, Edges | Matrix) and options.layout != "matrix":
         with suppress(TwoMode):
             is_list = options.layout or lists_edges or record.lists_edges
             record = edges_or_matrix(record, options) if is_list else record
     if isinstance(record, Edges):
         return _between_sides(record, options)
-    return Rectangle.of(record, blank, options)
+    blank = options.missing if options.missing is None or math.isnan(options.missing) else 0
+    return Rectangle(*_fields(record, blank, options))
 
 
 def _between_sides(edges: Edges, options: Options) -> Rectangle:

@@ -58,9 +58,18 @@ def test_columns_of_words_are_kept_apart():
     assert (table.rows, table.columns, table.texts) == (FLOCKS, BIRDS, {"site": list("xxyyz")})
 
 
+def test_blanks_among_weights_are_asked_about(tmp_path):
+    (path := tmp_path / "a.csv").write_text(",x,y,z\nann,2,0,5\nbo,1,4,\n")
+    with pytest.raises(ValueError, match=r"1 blank cell, as for row 2 of column 4.*missing"):
+        read_rectangle(path)
+    assert read_rectangle(path, missing=0).values.tolist() == [[2, 0, 5], [1, 4, 0]]
+    path.write_text(",x,y,z\nann,1,,1\nbo,1,1,\n")
+    assert read_rectangle(path).values.tolist() == [[1, 0, 1], [1, 1, 0]]
+
+
 def test_times_name_the_rows_and_gaps_stay_gaps(tmp_path):
     (tmp_path / "a.csv").write_text("time (s);x;y\n0,5;1,5;\n1;NA;2\n")
-    table = read_rectangle(tmp_path / "a.csv", blank=math.nan)
+    table = read_rectangle(tmp_path / "a.csv", missing=math.nan)
     np.testing.assert_array_equal(table.values, [[1.5, np.nan], [np.nan, 2]])
     assert (table.rows, table.columns) == (["0,5", "1"], ["x", "y"])
 

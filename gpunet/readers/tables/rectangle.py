@@ -15,10 +15,10 @@ from gpunet.readers.headings import are_counters, is_label, is_time, is_total
 from gpunet.readers.messages import quoted, unclear_header
 from gpunet.readers.options import Options
 from gpunet.readers.tables import without_footer
-from gpunet.readers.tables.square import filled_rows
+from gpunet.readers.tables.square import filled_rows, refuse_blanks
 
 
-def rectangle_in(table: Table, blank: float, options: Options) -> tuple[Any, Any, Any, Any]:
+def rectangle_in(table: Table, blank: float | None, options: Options) -> tuple[Any, Any, Any, Any]:
     """The values, the names of the rows and of the columns, and the other columns of words."""
     table = _body(table, options, _has_header)
     header = table.header or [""] * len(table.columns)
@@ -47,7 +47,14 @@ def rectangle_in(table: Table, blank: float, options: Options) -> tuple[Any, Any
                 f"row {absent.argmax() % len(table) + 1:,} is shorter than the others: "
                 "check that the file is complete, and that names with spaces are in quotes"
             )
-        values[cells.blank(body)] = blank
+        blanks = cells.blank(body)
+        if blank is None:
+            refuse_blanks(
+                blanks.reshape(len(kept), -1).T,
+                values[~blanks],
+                lambda row, column: f"row {row + 1:,} of column {kept[column] + 1:,}",
+            )
+        values[blanks] = blank or 0
     others = {header[at] or str(at + 1): texts(table.columns[at]) for at in words if at}
     named = all(columns) and (has_names or not are_counters(columns))
     return values.reshape(len(kept), -1).T.copy(), rows, columns if named else None, others

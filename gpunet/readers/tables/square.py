@@ -1,7 +1,7 @@
 """The square of cells that holds a table's matrix, and the weights in it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -74,16 +74,20 @@ def read_square(square: Square, options: Options) -> Matrix:
 
 
 def _check_blanks(values: Floats, blanks: NDArray[np.bool_], nodes: Sequence[str]) -> None:
-    """Refuse blanks that may be 0, as people type it, or NaN, as pandas saves it."""
+    """`refuse_blanks`, but not those of the diagonal or of a whole triangle."""
     lower = np.tri(len(values), k=-1, dtype=bool)
     stated = np.zeros_like(lower)
     for triangle in lower, lower.T:
         if not blanks[triangle].all():
             stated |= triangle
-    gaps, weights = blanks & stated, values[stated & ~blanks]
+    refuse_blanks(blanks & stated, values[stated & ~blanks], lambda i, j: pair(nodes, i, j))
+
+
+def refuse_blanks(gaps: NDArray[np.bool_], weights: Floats, named: Callable[..., str]) -> None:
+    """Raise if a matrix has blanks that may be 0, as people type it, or NaN, as pandas saves it."""
     # Among mere ticks a blank is no edge, or the network would say nothing.
     if gaps.any() and not (weights == 1).all():
-        first = pair(nodes, *divmod(gaps.argmax(), len(gaps)))
+        first = named(*divmod(gaps.argmax(), gaps.shape[1]))
         raise ValueError(
             f"found {counted(int(gaps.sum()), 'blank cell')}, as for {first}: if a blank is no "
             f"edge, give {option('missing', 0)}; if the pair could not be observed, give "
