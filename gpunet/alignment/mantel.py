@@ -13,10 +13,11 @@ from gpunet.alignment.crossed import Grid
 from gpunet.alignment.graphs import Weights, read_weights
 from gpunet.alignment.mantel_pvalues import term_pvalue
 from gpunet.alignment.mantel_result import MantelResult, Term
-from gpunet.alignment.nodes import numbered_rows
+from gpunet.alignment.nodes import named_like, numbered_rows
 from gpunet.alignment.pairs import Pairs
 from gpunet.alignment.regression import Variable, fit, standardised
-from gpunet.alignment.several import as_vectors
+from gpunet.alignment.several import as_vectors, lined_up
+from gpunet.alignment.unshared import Unshared, check_unshared
 from gpunet.inference.sides import checked_side
 from gpunet.readers.network import Network
 from gpunet.statistics.base import Alternative
@@ -26,6 +27,7 @@ from gpunet_backends.memory import require_memory
 Method: TypeAlias = Literal["pearson", "spearman"]
 
 _COMPARED = "the first graph", "the second graph"
+_PENDANT = "the pendant pairs"
 
 
 def mantel_test(
@@ -35,6 +37,7 @@ def mantel_test(
     method: Method = "pearson",
     controls: Sequence[Any] | Mapping[str, Any] = (),
     mask: Any = None,
+    unshared: Unshared = "auto",
     numbered_from: int | None = None,
     directed: bool = False,
     bipartite: bool = False,
@@ -57,6 +60,9 @@ def mantel_test(
         What to hold fixed: `g` is then regressed on `h` and on these. A dict names them.
     mask : path, graph, data frame, array, list or Network, optional
         A network whose edges are the pairs to compare. Without names it is in the order of `g`.
+    unshared : {"auto", "absent", "isolated"}, default "auto"
+        What the nodes that only one of `g` and `h` names were in the other, as for
+        `alignment_strength`. ``"auto"`` is right in either case.
     numbered_from : int, optional
         Names the rows of the networks that have no names by number, from this one.
     directed : bool, default False
@@ -106,6 +112,7 @@ def mantel_test(
     if method not in get_args(Method):
         raise unknown("method", method, get_args(Method))
     check_resamples(n_resamples)
+    check_unshared(unshared)
     side, seed, sources = checked_side(alternative), as_seed(rng), _by_name(g, h, controls)
     directed = directed or any(isinstance(s, Network) and s.directed for s in sources.values())
 
@@ -115,9 +122,16 @@ def mantel_test(
     networks = {name: read(source) for name, source in sources.items()}
     if numbered_from is not None:
         networks = {name: numbered_rows(read, numbered_from) for name, read in networks.items()}
-    pairs, vectors, left_out = as_vectors(networks, None if mask is None else read(mask), directed)
+    first, second = map(networks.__getitem__, _COMPARED)
+    mask = None if mask is None else named_like(read(mask), first)
+    first, second, pendant = lined_up(first, second, unshared, directed)
+    networks |= zip(_COMPARED, (first, second), strict=True)
+    given = networks | ({_PENDANT: pendant} if pendant else {})
+    pairs, vectors, left_out = as_vectors(given, mask, directed)
 
-    missing = np.any([np.isnan(values) for values in vectors], axis=0)
+    # The estimates leave out pendant pairs, and the tests are exact with them.
+    is_pendant = vectors.pop() > 0 if pendant else np.zeros(len(vectors[0]), bool)
+    missing = np.any([is_pendant, *map(np.isnan, vectors)], axis=0)
     if (compared := int(pairs.total(~missing))) <= len(vectors):
         raise ValueError(
             f"the networks have {counted(compared, 'observed pair')} in common, and the test "
@@ -145,7 +159,8 @@ def mantel_test(
         alternative=side,
         nodes=sum(pairs.sizes),
         pairs=compared,
-        left_out=left_out,
+        left_out={name: left_out[name] for name in networks},
+        pendant_pairs=int(pairs.total(is_pendant)),
         seed=seed,
         backend=chosen.name,
     )
@@ -156,7 +171,7 @@ def _by_name(g: Any, h: Any, controls: Sequence[Any] | Mapping[str, Any]) -> dic
         controls = {f"control {number}": z for number, z in enumerate(controls, 1)}
     if not isinstance(controls, Mapping):
         raise ValueError("give the controls as a list or a dict of networks, as in controls=[z]")
-    if taken := {*_COMPARED, "the mask"} & controls.keys():
+    if taken := {*_COMPARED, _PENDANT, "the mask"} & controls.keys():
         raise ValueError(f"a control is named {taken.pop()!r}: give it a name of its own")
     return dict(zip(_COMPARED, (g, h), strict=True)) | {str(k): z for k, z in controls.items()}
 

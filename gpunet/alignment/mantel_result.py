@@ -42,6 +42,8 @@ class MantelResult:
         How many were compared.
     left_out : dict
         For each network, the names of its nodes that were not compared.
+    pendant_pairs : int
+        The pairs that ``unshared="auto"`` left out of the estimates, as some node's only edge.
     seed, backend
         What to report so that others can repeat the test.
     """
@@ -57,6 +59,7 @@ class MantelResult:
     nodes: int
     pairs: int
     left_out: dict[str, list[str]]
+    pendant_pairs: int
     seed: int
     backend: str
 
@@ -83,6 +86,9 @@ class MantelResult:
             for network, names in self.left_out.items()
             if names
         ]
+        if self.pendant_pairs:
+            pendant = counted(self.pendant_pairs, "pair")
+            lines.append(f"Left out of the estimate: {pendant}, each some node's only edge")
         return "\n".join([*lines, self._regression()] if controls else lines)
 
     def _regression(self) -> str:

@@ -9,13 +9,31 @@ from numpy.typing import NDArray
 
 from gpunet._core.aliases import Floats
 from gpunet._core.sparse import is_sparse
-from gpunet.alignment.graphs import Weights
-from gpunet.alignment.nodes import EMPTY_MASK, named_like, shared_places
+from gpunet.alignment.comparison import weights_of
+from gpunet.alignment.graphs import Weights, read_graph
+from gpunet.alignment.nodes import EMPTY_MASK, shared_places
 from gpunet.alignment.pairs import Pairs
+from gpunet.alignment.unshared import Unshared, count_pendant, line_up
 from gpunet_backends import get_backend
 from gpunet_backends.memory import require_memory
 
 _BYTES_PER_ENTRY = 40  # of each dense network, with the work on it
+
+
+def lined_up(
+    g: Weights, h: Weights, unshared: Unshared, directed: bool
+) -> tuple[Weights, Weights, Weights | None]:
+    """The two networks, with any nodes that were isolated in them; and their pendant pairs."""
+    if not (g.named and h.named) or list(map(set, g.sides)) == list(map(set, h.sides)):
+        return g, h, None
+    whole = [read_graph(one, None, directed, bipartite=len(g.sides) == 2) for one in (g, h)]
+    first, second, pendant = line_up(whole, unshared)
+    if unshared == "isolated":
+        g, h = (Weights(w, first.sides, True) for w in map(weights_of, whole, (first, second)))
+    if pendant is None:
+        return g, h, None
+    count_pendant(first, second, pendant)  # which asks for a rule if few other edges are left
+    return g, h, Weights(pendant.edges.astype(float), pendant.sides, True)
 
 
 def as_vectors(
@@ -26,7 +44,7 @@ def as_vectors(
     The networks go by the names that errors call them. Values outside the mask are NaN.
     """
     first = next(iter(networks.values()))
-    given = dict(networks) if mask is None else {**networks, "the mask": named_like(mask, first)}
+    given = dict(networks) if mask is None else {**networks, "the mask": mask}
     places = _common_places(given)
     matrices = [_taken(given[name].matrix, places[name]) for name in given]
     if mask is not None:

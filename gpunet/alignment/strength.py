@@ -1,12 +1,11 @@
 """`alignment_strength`: read two graphs, match their nodes, compare them, and test."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 from scipy.special import betainc
 
 from gpunet._core.arguments import check_probability, check_resamples
 from gpunet._core.seeds import Rng, as_seed
-from gpunet._core.text import unknown
 from gpunet.alignment.comparison import Comparison
 from gpunet.alignment.correlation import Correlation
 from gpunet.alignment.graphs import read_graph
@@ -21,7 +20,7 @@ from gpunet.alignment.significance import (
     against_relabelling,
     of_correlation,
 )
-from gpunet.alignment.unshared import Unshared
+from gpunet.alignment.unshared import Unshared, check_unshared
 from gpunet.balancing.counts import Counts
 from gpunet.balancing.statistics import balanced_strength, modified_strength, strength
 from gpunet.readers.network import Network
@@ -140,8 +139,7 @@ def alignment_strength(
     check_probability("the confidence", confidence)
     if n_resamples is not None:
         check_resamples(n_resamples)
-    if unshared not in get_args(Unshared):
-        raise unknown("choice for unshared nodes", unshared, get_args(Unshared))
+    check_unshared(unshared)
     thresholds, finder = checked_thresholds(threshold), checked_matcher(matcher, seeds, bipartite)
     strengths = [
         s.with_degenerate(degenerate) for s in (strength, balanced_strength, modified_strength)

@@ -12,11 +12,12 @@ own two edges. It keeps every pair of shared nodes, except a *pendant* edge: a n
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from gpunet._core.text import unknown
 from gpunet.alignment.counting import Degrees, count_at_nodes, total
 from gpunet.alignment.graphs import Graph
 from gpunet.alignment.nodes import on_shared_nodes, with_nodes_of
@@ -26,6 +27,12 @@ Unshared: TypeAlias = Literal["auto", "absent", "isolated"]
 
 _NEGLIGIBLE_EDGES = 2  # the interval's continuity correction allows for about this many
 _FEWEST_EDGES = 20  # of both graphs together; with fewer, the strength has a bias of its own
+
+
+def check_unshared(unshared: Unshared) -> None:
+    """Raise ValueError unless this is one of the rules."""
+    if unshared not in get_args(Unshared):
+        raise unknown("choice for unshared nodes", unshared, get_args(Unshared))
 
 
 def line_up(graphs: Sequence[Graph], unshared: Unshared) -> tuple[Graph, Graph, Graph | None]:
@@ -76,7 +83,7 @@ def count_pendant(first: Graph, second: Graph, pendant: Graph) -> Degrees:
     left = (first.edges.nnz + second.edges.nnz - sum(p.edges.nnz for p in parts)) // first.copies
     if left < _FEWEST_EDGES:
         raise ValueError(
-            "the strength depends on why some nodes are in only one graph, and too few edges "
+            "the answer depends on why some nodes are in only one graph, and too few edges "
             f"({left}) are free of that doubt. Give {option('unshared', 'isolated')} if all were "
             f"present but had no edge, or {option('unshared', 'absent')} if none was present"
         )

@@ -6,7 +6,6 @@ from typing import get_args
 
 from gpunet.alignment import alignment_strength
 from gpunet.alignment.options import Method
-from gpunet.alignment.unshared import Unshared
 from gpunet.cli import Report
 from gpunet.cli.comparing import add_pair_arguments, comparison_report, read_all, read_mask
 from gpunet.cli.reading import add_reading_arguments
@@ -38,12 +37,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="compare the edges whose weights are above it; give it twice for A and B",
     )
     add_pair_arguments(parser)
-    parser.add_argument(
-        "--unshared",
-        choices=get_args(Unshared),
-        default="auto",
-        help="what the nodes in only one file were in the other (default: auto, right for either)",
-    )
     parser.add_argument(
         "--match",
         action="store_true",

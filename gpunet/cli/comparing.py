@@ -2,21 +2,28 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 from gpunet._core.text import printable
 from gpunet.alignment.bipartite import TwoSides, read_two_sides
 from gpunet.alignment.graphs import read_one_side
 from gpunet.alignment.mantel_result import MantelResult
 from gpunet.alignment.result import Alignment
+from gpunet.alignment.unshared import Unshared
 from gpunet.cli import Report
 from gpunet.cli.reading import read_with
 from gpunet.readers.network import Network
 
 
 def add_pair_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add ``--mask``, ``--numbered-from`` and ``--bipartite``."""
+    """Add ``--mask``, ``--unshared``, ``--numbered-from`` and ``--bipartite``."""
     parser.add_argument("--mask", metavar="FILE", help="a network of the pairs to compare")
+    parser.add_argument(
+        "--unshared",
+        choices=get_args(Unshared),
+        default="auto",
+        help="what the nodes in only one file were in the other (default: auto, right for either)",
+    )
     parser.add_argument(
         "--numbered-from",
         type=int,

@@ -54,6 +54,7 @@ def run(args: argparse.Namespace) -> Report:
         method=args.method,
         controls=dict(zip(args.control, networks[2:], strict=True)),
         mask=read_mask(args),
+        unshared=args.unshared,
         numbered_from=args.numbered_from,
         bipartite=args.bipartite,
         alternative=args.alternative,

@@ -215,3 +215,27 @@ def test_the_command_finds_what_the_library_does(tmp_path, capsys):
     assert str(found) in capsys.readouterr().out
     assert main([*words, "--json"]) == 0
     assert json.loads(capsys.readouterr().out).items() >= found.facts().items()
+
+
+def sparse_lists(seed, n=300):
+    """Two edge lists that correlate by 0.3, in which many nodes are isolated and so not named."""
+    ends = np.transpose(np.triu_indices(n, 1)).astype(str)
+    pair = gn.CorrelatedBernoulli(1 / n, 0.3, nodes=n).sample(rng=seed)
+    return [list(map(tuple, ends[edges > 0].tolist())) for edges in pair]
+
+
+def test_isolated_nodes_that_lists_lack_do_not_raise_the_correlation():
+    found = [gn.mantel_test(*sparse_lists(seed), n_resamples=1) for seed in range(20)]
+    assert np.mean([result.statistic for result in found]) == pytest.approx(0.3, abs=0.05)
+    assert f"{found[0].pendant_pairs} pairs, each some node's only edge" in str(found[0])
+
+
+@pytest.mark.parametrize("unshared", ["auto", "absent", "isolated"])
+@pytest.mark.parametrize("kind", [{}, {"directed": True}, {"bipartite": True}], ids=KINDS)
+def test_unshared_nodes_count_as_in_alignment(unshared, kind):
+    lists = [[(a, b, 1 + int(a) % 3) for a, b in edges] for edges in sparse_lists(0, 500)]
+    options = {"unshared": unshared, "n_resamples": 19, "rng": 0, **kind}
+    found, aligned = gn.mantel_test(*lists, **options), gn.alignment_strength(*lists, **options)
+    assert found.statistic == pytest.approx(aligned.correlation)
+    assert (found.pairs, found.pendant_pairs) == (aligned.pairs, aligned.pendant_pairs)
+    assert found.pvalue == aligned.pvalue
