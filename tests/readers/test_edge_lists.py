@@ -367,3 +367,8 @@ def test_node_list_adds_isolated_nodes(read, pairs, tmp_path, listed):
     network = read("a b 2\n", nodes=tmp_path / "nodes.csv")
     assert (network.nodes, pairs(network)) == (("a", "b", "Ann Lee"), {"a-b": 2})
     assert network.weights.shape == (3, 3)
+
+
+def test_spaces_within_quotes_survive_in_aligned_columns(read):
+    network = read('"Mary  Ann"  Bob  2\nBob   "Cy Lee"   3\n')
+    assert set(network.nodes) == {"Mary  Ann", "Bob", "Cy Lee"}

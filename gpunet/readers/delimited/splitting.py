@@ -160,11 +160,15 @@ def _row_ends(chars: NDArray[np.uint8], delimiter: str) -> tuple[Any, Any]:
     """Where each row ends, and how many cells it has."""
     marks = chars == ord(delimiter)
     marks |= chars == _NEWLINE
-    if (quotes := chars == _QUOTE).any():
-        marks[np.logical_xor.accumulate(quotes, out=quotes)] = False
-    places = np.flatnonzero(marks)
+    places = np.flatnonzero(_outside_quotes(marks, chars))
     last = np.flatnonzero(chars[places] == _NEWLINE)
     return places[last], np.diff(last, prepend=-1)
+
+
+def _outside_quotes(marks: NDArray[np.bool_], chars: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    if (quotes := chars == _QUOTE).any():
+        marks[np.logical_xor.accumulate(quotes, out=quotes)] = False
+    return marks
 
 
 def _without_extra_spaces(data: bytes, delimiter: str) -> bytes:
@@ -173,9 +177,9 @@ def _without_extra_spaces(data: bytes, delimiter: str) -> bytes:
     if delimiter == " ":
         # Drop the spaces that follow no cell, and then those that end a line.
         is_gap = (chars == _SPACE) | (chars == _NEWLINE)
-        extra = (chars == _SPACE) & np.append(True, is_gap[:-1])
+        extra = _outside_quotes((chars == _SPACE) & np.append(True, is_gap[:-1]), chars)
         chars = chars[~extra] if extra.any() else chars
-        extra = (chars == _SPACE) & np.append(chars[1:] == _NEWLINE, False)
+        extra = _outside_quotes((chars == _SPACE) & np.append(chars[1:] == _NEWLINE, False), chars)
         return (chars[~extra] if extra.any() else chars).tobytes()
     if f'{delimiter} "'.encode() not in data:
         return data
