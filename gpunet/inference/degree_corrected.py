@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from gpunet._core.seeds import Rng, as_seed
 from gpunet.inference.outliers import Direction, Outliers, beyond_draws_anywhere
 from gpunet.inference.spectra import Spectra, null_spectra
 from gpunet.matrices.observed import Observed, observe
+from gpunet.nulls.base import check_draws
 from gpunet.nulls.trades import Trades
 from gpunet_backends import Backend
 
@@ -118,8 +118,7 @@ def degree_corrected_test(
 def resamples(observed: Observed, asked: int | None, alpha: float = 0.05) -> tuple[int, int]:
     """How many shuffles to draw, and how many trades, which each cost several times as much."""
     if asked is not None:
-        if not isinstance(asked, Integral) or asked < 1:
-            raise ValueError(f"n_resamples is {asked!r}: give a positive whole number, such as 999")
+        check_draws(asked)
         return int(asked), int(asked)
     shuffles, trades = (999, 199) if observed.n <= _SMALL else (199, 99)
     if observed.values.size > _LARGE:

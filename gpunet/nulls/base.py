@@ -13,7 +13,7 @@ from gpunet.matrices.observed import Observed, observe
 from gpunet.models.drawn import drawn_ensemble
 from gpunet.models.ensembles import Ensemble
 from gpunet.statistics.base import Statistic
-from gpunet_backends import Backend, backend_names, choose_backend
+from gpunet_backends import Array, Backend, backend_names, choose_backend
 
 
 class NullValues(NamedTuple):
@@ -147,10 +147,7 @@ class Null:
         NullValues
             Its `values` have shape ``(1 + n_resamples, statistics)``.
         """
-        if not isinstance(n_resamples, Integral) or n_resamples < 1:
-            raise ValueError(
-                f"n_resamples is {n_resamples!r}: give a positive whole number, such as 999"
-            )
+        check_draws(n_resamples)
         job = self.ensemble(observed, seed).job(statistics, precision)
         # An array of a registered backend is redrawn where it lies. The portable primitives of
         # any other library would be far slower than the CPU's kernels.
@@ -160,3 +157,17 @@ class Null:
         chosen = job.backend(backend, n_resamples)
         values = job.run(chosen, range(1 + n_resamples), len(statistics))
         return NullValues(values, seed, chosen, precision)
+
+
+def check_draws(n_resamples: int) -> None:
+    """Raise ValueError unless this is a number of null networks."""
+    if not isinstance(n_resamples, Integral) or n_resamples < 1:
+        raise ValueError(
+            f"n_resamples is {n_resamples!r}: give a positive whole number, such as 999"
+        )
+
+
+def observed_first(backend: Backend, replicates: Array, own: Array, drawn: Array) -> Array:
+    """The rows `drawn` for these replicates, with the data's `own` for replicate 0."""
+    xp = backend.xp
+    return xp.where(xp.astype(replicates, xp.int64)[:, None] == 0, own, drawn)

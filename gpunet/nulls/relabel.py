@@ -14,7 +14,7 @@ from gpunet.matrices.observed import Observed
 from gpunet.matrices.sparse_network import SparseNetwork
 from gpunet.matrices.stack import Stack
 from gpunet.models.ensembles import DenseEnsemble, Ensemble, SparseEnsemble
-from gpunet.nulls.base import Null, NullValues
+from gpunet.nulls.base import Null, NullValues, observed_first
 from gpunet.statistics.base import Statistic
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.portable.philox import Stream
@@ -76,8 +76,7 @@ def node_orders(backend: Backend, seed: int, replicates: Array, n: int) -> Array
     """The node that each replicate puts in each row: (replicates, n)."""
     xp, stream = backend.xp, Stream(seed, Purpose.RELABELLINGS.value)
     drawn = random_orders(backend, stream, replicates, [n]).rows
-    is_observed = xp.astype(replicates, xp.int64)[:, None] == 0
-    return xp.where(is_observed, xp.arange(n, device=backend.device), drawn)
+    return observed_first(backend, replicates, xp.arange(n, device=backend.device), drawn)
 
 
 def _dense(weights: Floats, seed: int) -> DenseEnsemble:

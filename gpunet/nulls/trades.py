@@ -9,15 +9,14 @@ from typing import Any
 import numpy as np
 
 from gpunet._core.aliases import Floats, Integers
-from gpunet._core.arrays import with_values
 from gpunet._core.seeds import Purpose
 from gpunet.matrices.features import Feature
 from gpunet.matrices.observed import Observed
-from gpunet.matrices.sparse_network import SparseNetwork, edge_features
+from gpunet.matrices.sparse_network import SparseNetwork
 from gpunet.matrices.stack import Stack, pair_features
 from gpunet.models.ensembles import DenseEnsemble, Ensemble, SparseEnsemble
-from gpunet.nulls.base import Null
-from gpunet.nulls.sparse_shuffle import numbered_entries
+from gpunet.nulls.base import Null, observed_first
+from gpunet.nulls.moved_edges import MovableEdges
 from gpunet.nulls.weight_classes import strength_places, weight_classes
 from gpunet_backends import Array, Backend, get_backend
 from gpunet_backends.portable.philox import Stream, int64_words, replicate_numbers
@@ -129,8 +128,7 @@ def _dense_trades(pairs: Floats, chains: _Chains) -> DenseEnsemble:
         traded = trade(backend, backend.asarray(hub), chains.of(backend, replicates))
         held = xp.take(xp.reshape(traded, (count, n * n)), backend.asarray(entries), axis=1)
         own = xp.arange(len(pairs), dtype=xp.int64, device=backend.device)
-        is_observed = xp.astype(replicates, xp.int64)[:, None] == 0
-        sources = xp.reshape(xp.where(is_observed, own, held // CLASSES), (-1,))
+        sources = xp.reshape(observed_first(backend, replicates, own, held // CLASSES), (-1,))
 
         def dealt(feature: Feature) -> Array:
             return xp.reshape(xp.take(backend.asarray(features(feature)), sources), held.shape)
@@ -142,23 +140,16 @@ def _dense_trades(pairs: Floats, chains: _Chains) -> DenseEnsemble:
 
 def _sparse_trades(edges: Any, chains: _Chains, home: Backend) -> SparseEnsemble:
     """The chains run where the matrix came from, and the statistics on the host."""
-    host, n, (i, j) = get_backend("numpy"), chains.n, edges.tocoo().coords
-    below = i > j
-    ends = np.array([i[below], j[below]])
-    classes, places, to_hub = chains.start(ends, edges.data[below])
-    start, cards = (home.asarray(x.astype(np.int32)) for x in (places[ends], classes))
+    host, n, movable = get_backend("numpy"), chains.n, MovableEdges(edges)
+    classes, places, to_hub = chains.start(movable.ends, movable.weights)
+    start, cards = (home.asarray(x.astype(np.int32)) for x in (places[movable.ends], classes))
     hub, nodes = trade_edges(home, n, start, cards, home.asarray(to_hub[0])), np.argsort(places)
 
-    @functools.cache
-    def features(feature: Feature) -> Floats:
-        return np.tile(edge_features(edges, feature)[below], 2)
-
     def network(replicate: int, chain: Integers) -> Callable[[Feature], Any]:
-        moved = ends
+        moved = movable.ends
         if replicate:
             moved = nodes[home.to_host(trade_edges(home, n, hub, cards, home.asarray(chain)))]
-        numbers = numbered_entries(n, *moved).sorted_indices()
-        return lambda feature: with_values(numbers, features(feature).take(numbers.data))
+        return movable.moved_to(*moved)
 
     def replicates(numbers: Array, any_order: bool) -> Iterator[Callable[[Feature], Any]]:
         return map(network, numbers, chains.of(host, numbers))

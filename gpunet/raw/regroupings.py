@@ -22,6 +22,7 @@ from gpunet.matrices.observed import Observed
 from gpunet.matrices.sparse_network import SparseNetwork, edge_features
 from gpunet.matrices.stack import Stack
 from gpunet.models.ensembles import DenseEnsemble, Ensemble, SparseEnsemble
+from gpunet.nulls.base import observed_first
 from gpunet.raw.base import RawNull
 from gpunet.raw.gatherings import INDICES, Gatherings
 from gpunet_backends import Array, Backend, get_backend
@@ -121,11 +122,9 @@ class Chains:
 
     def members(self, backend: Backend, replicates: Array) -> Array:
         """Who is in each slot: (replicates, slots). Replicate 0 is the data."""
-        xp = backend.xp
         hub, starts, mates = map(backend.asarray, (self.hub, self.starts, self.mates))
         drawn = regroup(backend, hub, starts, mates, self.stream, replicates)
-        is_observed = xp.astype(replicates, xp.int64)[:, None] == 0
-        return xp.where(is_observed, backend.asarray(self.own), drawn)
+        return observed_first(backend, replicates, backend.asarray(self.own), drawn)
 
 
 def _rounds(data: Gatherings, median: Any) -> int:

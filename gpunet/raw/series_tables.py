@@ -45,7 +45,7 @@ def read_series(record: Any, rows: str | None, options: Options) -> tuple[Floats
     x = _complete(x, nodes, options)
     varies = np.any(x != x[:, :1], axis=1)
     x, nodes = x[varies], nodes.keeping(varies, "column", "that never changes", options)
-    is_series = ~_keep_time(x, nodes.names)
+    is_series = ~_are_clocks(x, nodes.names)
     x, nodes = x[is_series], nodes.keeping(is_series, "column", "of times or row numbers", options)
     if len(x) < 2:
         raise ValueError("there are fewer than two series: give each a column, with time in rows")
@@ -110,7 +110,7 @@ def _complete(x: Floats, nodes: Nodes, options: Options) -> Floats:
     return np.where(known, x, options.missing)
 
 
-def _keep_time(x: Floats, names: Sequence[str]) -> Any:
+def _are_clocks(x: Floats, names: Sequence[str]) -> Any:
     """Which columns are clocks: by their heading, their even steps, or a lone rise in the first."""
     steps = np.diff(x / np.abs(x).max(axis=1, keepdims=True), axis=1)
     is_even = np.ptp(steps, axis=1) <= 1e-3 * np.abs(steps[:, 0])

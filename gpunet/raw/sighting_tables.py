@@ -14,8 +14,6 @@ from gpunet.readers.messages import option, quoted
 from gpunet.readers.options import Options
 from gpunet.readers.records import Matrix
 
-_OF_GATHERINGS = "gathering", "occasion", "detail"
-
 
 class Sightings(NamedTuple):
     """The gathering and the individual of each sighting, and each gathering's stratum."""
@@ -88,7 +86,7 @@ def _headings(grid: Grid, rows: str | None) -> list[str]:
 
 
 def _describes(heading: str) -> bool:
-    return means(heading, *_OF_GATHERINGS)
+    return means(heading, "gathering", "occasion", "detail")
 
 
 def _what_rows_are(grid: Grid, strata: Strata, options: Options, is_file: bool) -> str:

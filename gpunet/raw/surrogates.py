@@ -20,6 +20,7 @@ from gpunet._core.seeds import Purpose
 from gpunet.matrices.observed import Observed
 from gpunet.matrices.stack import Stack
 from gpunet.models.ensembles import DenseEnsemble, Ensemble
+from gpunet.nulls.base import observed_first
 from gpunet.raw.base import RawNull
 from gpunet.raw.cosines import from_cosines, lengths, to_cosines
 from gpunet.raw.decomposition import Parts, decomposed
@@ -63,8 +64,8 @@ class Surrogates(RawNull):
                 return fold(backend, x @ xp.matrix_transpose(x))[0]
 
             drawn = in_parts(backend, correlations, replicates, each)
-            is_observed = xp.astype(replicates, xp.int64)[:, None] == 0
-            return Stack.of(backend, xp.where(is_observed, backend.asarray(own), drawn))
+            pairs = observed_first(backend, replicates, backend.asarray(own), drawn)
+            return Stack.of(backend, pairs)
 
         seconds = n * times * (3e-8 + 2e-7 * (levels is not None) + 4e-11 * n)
         return DenseEnsemble(n, networks, seconds=seconds)
