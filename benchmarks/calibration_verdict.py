@@ -21,7 +21,11 @@ import gpunet as gn
 
 WORLDS = {
     "tuned": [worlds.INDEPENDENT, worlds.DEPENDENT, worlds.MORE],
-    "held-out": [worlds.HELD_OUT_INDEPENDENT, worlds.HELD_OUT_DEPENDENT],
+    "held-out": [
+        worlds.HELD_OUT_INDEPENDENT,
+        worlds.HELD_OUT_DEPENDENT,
+        worlds.HELD_OUT_LIKENESSES,
+    ],
 }
 CELLS = (30, 0, 2, 39), (80, 0, 2, 39), (200, 0, 1, 39), (80, 0.25, 2, 199)
 """The nodes, the gain, the networks in multiples of --networks, and the draws of each null."""

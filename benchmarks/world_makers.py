@@ -65,6 +65,18 @@ def gatherings(count, size, size_spread, spread, measure, *, repeats=False):
     return world
 
 
+def abundances(count, mean, species_spread, depth_spread, shape, measure):
+    """A measure of likeness between samples, in overdispersed counts of ``count * n`` species."""
+
+    def world(rng, n, gain):
+        group, m = rng.integers(2, size=n), int(count * n)
+        rate = mean * np.outer(lognormal(species_spread)(rng, m), lognormal(depth_spread)(rng, n))
+        rate *= 1 + np.sqrt(gain) * np.where(rng.integers(2, size=(m, 1)) == group, 1, -1)
+        return symmetric(measure(rng.poisson(rng.gamma(shape, rate / shape)).astype(float)))
+
+    return world
+
+
 def partly_observed(inner):
     """Each node has one of two sites, and 70% of the pairs between sites are not observed."""
 

@@ -5,13 +5,13 @@ from scipy.special import ndtr, ndtri
 
 from gpunet._core.aliases import Floats, Integers
 from gpunet.communities.bins import Binned
+from gpunet.communities.borders import locality
 from gpunet.communities.fit import Fit, indicators
-from gpunet.communities.locality import locality
 from gpunet.communities.spectrum import Spectrum
 
 _CROWDED = 0.28  # a little under the crowding of one normal cloud that is cut in two
 _MOST_NOISE = 1.3  # a wider spectrum is that of a map's many patterns, more than of dependence
-_GAP = 0.25
+_EMPTY_BORDER = 0.25  # of the nodes near an average border
 
 
 def _shifts(fit: Fit) -> tuple[Floats, Floats]:
@@ -49,7 +49,7 @@ def is_graded(fit: Fit, binned: Binned, spectrum: Spectrum) -> bool:
     return bool(weight * _crowding(fit, spectrum.noise, binned.strength_ranks) > _CROWDED)
 
 
-def has_gap(fit: Fit, sides: Integers) -> bool:
+def has_distinct_sides(fit: Fit, sides: Integers) -> bool:
     """Whether far fewer nodes lie near the border of two sides than near one between groups.
 
     Any cut of a continuum crosses a whole border. So such sides are distinct, even if the groups
@@ -57,7 +57,7 @@ def has_gap(fit: Fit, sides: Integers) -> bool:
     """
     halves = Fit(fit.residuals, indicators(sides, 2))
     between_sides, between_groups = (np.sum(_shifts(f)[0].max(axis=1) > 0.5) for f in (halves, fit))
-    return bool(between_sides < _GAP * between_groups / (fit.k - 1))
+    return bool(between_sides < _EMPTY_BORDER * between_groups / (fit.k - 1))
 
 
 def _crowding(fit: Fit, noise: float, ranks: Floats) -> float:

@@ -11,8 +11,9 @@ from tqdm import tqdm
 
 from gpunet._core.aliases import Floats
 from gpunet.communities.bins import bin_weights, stays_sparse
+from gpunet.communities.borders import is_one_cloud
 from gpunet.communities.choice import other_levels
-from gpunet.communities.continuum import dispersion, has_gap, is_graded
+from gpunet.communities.continuum import dispersion, has_distinct_sides, is_graded
 from gpunet.communities.fit import Fit
 from gpunet.communities.levels import Levels
 from gpunet.communities.moves import refine
@@ -103,6 +104,10 @@ class Grouping:
         sides = odds[:, second], np.delete(odds, second, axis=1)
         return Split.of(self.weights, sides[0].max(axis=1) - sides[1].max(axis=1))
 
+    def lacks_a_gap(self) -> bool:
+        """Whether the groups are strong enough to show a gap between them, and show none."""
+        return is_one_cloud(self._fit, self._binned) and not self._has_distinct_sides()
+
     def _cuts_a_continuum(self, patterns: int) -> bool:
         # Correlations of a few samples have many clear patterns, and no cut of them is special.
         if patterns > _FAINT_PATTERNS and not self._is_supported():
@@ -110,8 +115,11 @@ class Grouping:
         return (
             self._fit.evidence > 0
             and is_graded(self._fit, self._binned, self._searched().spectrum)
-            and not has_gap(self._fit, self.split.groups[self._binned.order])
+            and not self._has_distinct_sides()
         )
+
+    def _has_distinct_sides(self) -> bool:
+        return has_distinct_sides(self._fit, self.split.groups[self._binned.order])
 
     def _searched(self) -> Levels:
         if self._levels is None:

@@ -84,7 +84,8 @@ def community_test(
        Without one, some eigenvalues must stand clear of the rest.
 
     A ring or a map passes all three. So the groups are then found, and if they only cut a
-    continuum, the verdict says that instead.
+    continuum, the verdict says that instead. Without a `null`, they must also have a gap between
+    them, since one burst in some series, or uneven sampling, makes a clear pattern too.
 
     Examples
     --------
@@ -140,6 +141,8 @@ def community_test(
         # Theorem 3.2: the mean of the statistic of k-cycles is signal^(k/2) / √(2k).
         signal=math.sqrt(math.sqrt(8) * max(squares, 0)),
         communities=grouping.communities(nodes, patterns=patterns),
+        # One burst or gathering makes a clear pattern too, and only the raw data's null knows it.
+        lacks_gap=own is None and patterns > 0 and grouping.lacks_a_gap(),
         split=grouping.split,
         statistic=float(battery.scores[0]),
         null_distribution=battery.scores[1:],

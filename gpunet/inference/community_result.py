@@ -39,6 +39,9 @@ class CommunityResult:
     communities : Communities
         The groups, as from `find_communities`, but with the tests to say whether there are any:
         there are at least two if the last two tests reject, and one if not.
+    lacks_gap : bool
+        Whether the tests rejected with no `null`, but the nodes spread from one group into the next
+        with no gap. The way that the weights were made could then explain the groups.
     split : Split
         The best two groups. It is a description, not a test.
     statistics : dict
@@ -63,6 +66,7 @@ class CommunityResult:
     reading: str
     signal: float
     communities: Communities
+    lacks_gap: bool
     split: Split
     statistic: float
     null_distribution: Floats
@@ -84,6 +88,7 @@ class CommunityResult:
             beyond_dependence=self.dependence_corrected.rejects(self.alpha),
             assortative=self.degree_corrected.direction == "assortative",
             graded=self.communities.graded,
+            lacks_gap=self.lacks_gap,
         )
 
     @property
@@ -94,7 +99,8 @@ class CommunityResult:
     @property
     def verdict_pvalue(self) -> float:
         """The greater p-value of the last two tests, or 1 if what they found is no communities."""
-        if self.degree_corrected.direction != "assortative" or self.communities.graded:
+        is_blurred = self.communities.graded or self.lacks_gap
+        if is_blurred or self.degree_corrected.direction != "assortative":
             return 1.0
         return max(t.pvalue or 1.0 for t in (self.degree_corrected, self.dependence_corrected))
 
@@ -131,6 +137,7 @@ class CommunityResult:
             "degree_corrected": asdict(self.degree_corrected),
             "dependence_corrected": asdict(self.dependence_corrected),
             "communities": self.communities.facts(),
+            "lacks_gap": self.lacks_gap,
             "split": {name: getattr(self.split, name) for name in ("sizes", "within", "between")},
             "n_resamples": len(self.null_distribution),
             **{name: getattr(self, name) for name in (*plain, "backend", "precision")},

@@ -121,19 +121,20 @@ def _tests(result: "CommunityResult") -> Iterator[tuple[str, str]]:
             method = f"{third.n_resamples:,} networks; null: {printable(result.null)}"
         yield third_question(result), f"{answer(third.pvalue, alpha)} ({method})"
     if result.communities.k > 1:
-        yield "Distinct groups?", _groups(result.communities)
+        yield "Distinct groups?", _groups(result.communities, result.lacks_gap)
     by_own_null = bool(result.null) and result.finding is not Finding.STRENGTH
     yield "Effect size", _effect(result.spectra[by_own_null], by_own_null)
 
 
-def _groups(found: Communities) -> str:
+def _groups(found: Communities, lacks_gap: bool) -> str:
     within, between = found.within_and_between
     groups = f"{found.k} groups of {found.listed_sizes} nodes"
-    parts = [
-        f"no, {groups} only cut a continuum" if found.graded else f"yes, {groups}",
-        f"mean weight {within:.4g} within, {between:.4g} between",
-    ]
-    if found.other_k:
+    if found.graded:
+        reply = f"no, {groups} only cut a continuum"
+    else:
+        reply = f"no evidence, {groups} have no gap between them" if lacks_gap else f"yes, {groups}"
+    parts = [reply, f"mean weight {within:.4g} within, {between:.4g} between"]
+    if found.other_k and not lacks_gap:
         parts.append(f"{' or '.join(map(str, found.other_k))} groups are also supported")
     return "; ".join(parts)
 

@@ -25,6 +25,7 @@ def conclude(
     beyond_dependence: bool,
     assortative: bool,
     graded: bool,
+    lacks_gap: bool,
 ) -> Finding:
     """The finding, from which tests reject, their direction, and the kind of groups found.
 
@@ -32,8 +33,11 @@ def conclude(
     statistics are weak where the edges are few.
     """
     if beyond_strength and beyond_dependence:
-        groups = Finding.COMMUNITIES if assortative else Finding.AVOIDANCE
-        return Finding.CONTINUUM if graded else groups
+        if graded:
+            return Finding.CONTINUUM
+        if lacks_gap:
+            return Finding.DEPENDENCE
+        return Finding.COMMUNITIES if assortative else Finding.AVOIDANCE
     if not structure:
         return Finding.NOTHING
     return Finding.DEPENDENCE if beyond_strength else Finding.STRENGTH

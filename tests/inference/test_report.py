@@ -43,10 +43,30 @@ def outcomes(worlds, flocks):
 
 
 def test_communities_take_both_later_tests_and_their_direction():
-    names = "structure", "beyond_strength", "beyond_dependence", "assortative", "graded"
-    for answers in itertools.product([False, True], repeat=5):
-        finding = conclude(**dict(zip(names, answers, strict=True)))
-        assert (finding is Finding.COMMUNITIES) == (answers[1:] == (True, True, True, False))
+    names = "structure", "beyond_strength", "beyond_dependence", "assortative"
+    for answers in itertools.product([False, True], repeat=6):
+        finding = conclude(**dict(zip((*names, "graded", "lacks_gap"), answers, strict=True)))
+        assert (finding is Finding.COMMUNITIES) == (answers[1:] == (True, True, True, False, False))
+
+
+def test_one_burst_makes_no_communities_unless_a_null_rules_it_out():
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=(80, 240))
+    x[:, 0] *= 5
+    result = verdict(np.corrcoef(x))
+    assert result.dependence_corrected.rejects(0.05)
+    assert (result.finding, result.lacks_gap) == (Finding.DEPENDENCE, True)
+    assert result.verdict_pvalue == 1
+    assert "no gap between them" in str(result)
+    assert "--series" in str(result)
+    calm = [np.corrcoef(rng.normal(size=x.shape)) for _ in range(19)]
+    assert verdict(np.corrcoef(x), null=calm).has_communities
+
+
+def test_a_burst_that_parts_the_series_in_two_has_a_gap():
+    x = np.random.default_rng(2).normal(size=(80, 240))
+    x[:, 0] = 5 * np.sign(x[:, 0])
+    assert verdict(np.corrcoef(x)).has_communities
 
 
 @pytest.mark.parametrize(

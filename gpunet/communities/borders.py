@@ -1,4 +1,4 @@
-"""Whether ties follow position within the groups, as they do in the pieces of a continuum.
+"""What the weights say of the border between each group and its nearest.
 
 This reads the weights' normal scores. The residuals would not do: the ends of a line are its
 weakest nodes, so the model of node strength takes out much of its shape.
@@ -13,6 +13,7 @@ from gpunet.communities.bins import Binned
 from gpunet.communities.fit import Fit, indicators
 
 _EVEN_LINE = 0.5  # about its locality; more comes by chance, if groups differ only in spread
+_EVEN_SPREAD = 0.75  # the separation of its two halves; that of a normal cloud's is 2 / π
 
 
 def locality(fit: Fit, binned: Binned) -> float:
@@ -22,14 +23,10 @@ def locality(fit: Fit, binned: Binned) -> float:
     group. Only the lesser of the two preferences counts, since a part whose nodes are merely
     stronger, or more typical, is the favourite of both parts.
     """
-    groups, nearest, nodes = (
-        indicators(fit.labels, fit.k),
-        _nearest(fit),
-        np.arange(len(fit.labels)),
-    )
+    groups, nodes = indicators(fit.labels, fit.k), np.arange(len(fit.labels))
     totals, pairs = _sums(binned, groups)
-    means = totals / np.maximum(pairs, 1)
-    own, other = means[nodes, fit.labels], means[nodes, nearest[fit.labels]]
+    ties = totals / np.maximum(pairs, 1)
+    own, other = ties[nodes, fit.labels], ties[nodes, _nearest(fit)[fit.labels]]
     if (unit := float(np.sum(own - other))) == 0:
         return 0.0
     # Ties to its own group count by half, as their noise comes back in the preferences.
@@ -40,6 +37,36 @@ def locality(fit: Fit, binned: Binned) -> float:
     preferences = np.diag(means).reshape(2, -1) - np.diag(means, fit.k)
     pooled = np.nansum(preferences * groups.sum(axis=0), axis=1) / unit
     return float(np.clip(pooled.min(), 0, _EVEN_LINE))
+
+
+def is_one_cloud(fit: Fit, binned: Binned) -> bool:
+    """Whether each group and its nearest are no better separated than halves of an even spread.
+
+    A node's position is how much it prefers one to the other, and the *separation* is the share of
+    its variance that lies between the two. Strength may add to ties or multiply them, so the
+    position is taken as a difference and as a ratio. Groups are excused if they are so faint that
+    independent noise, as wide as the scores, would blur them as much.
+    """
+    groups, nearest = indicators(fit.labels, fit.k), (np.arange(fit.k), _nearest(fit))
+    own = np.arange(len(groups))[:, None], fit.labels[:, None]
+    weights = groups * binned.strength_ranks[:, None]  # the ties of weak nodes say little
+    sizes = weights.sum(axis=0)[:, None] + 1e-12
+
+    def separation(positions: Floats, variances: Floats | None = None) -> float:
+        centres = weights.T @ positions / sizes
+        if variances is None:
+            variances = (positions - centres[fit.labels]) ** 2
+        squares = weights.T @ variances
+        between = ((centres + centres.T) / 2)[nearest] ** 2
+        within = ((squares + squares.T) / (sizes + sizes.T))[nearest]
+        return float(np.average(between / (between + within + 1e-30), weights=groups.sum(axis=0)))
+
+    scores, (totals, pairs) = binned.normal_scores, _sums(binned, groups)
+    ties = (totals - scores[0] * pairs) / np.maximum(pairs, 1)
+    noise = np.cov(scores, aweights=binned.shares, ddof=0) / np.maximum(pairs, 1)
+    differences = ties[own] - ties
+    found = max(separation(differences), separation(differences / (ties[own] + ties + 1e-12)))
+    return found < _EVEN_SPREAD < separation(differences, noise[own] + noise)
 
 
 def _nearest(fit: Fit) -> Integers:
