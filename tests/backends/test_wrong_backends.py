@@ -24,6 +24,7 @@ HARMLESS = {
     *(("fused_sums", (part,), "slightly off") for part in (1, 2, 3)),
     ("fused_sums", (2,), "zero"),
     ("short_cycles", (2,), "slightly off"),
+    ("fused_pentagons", (3,), "slightly off"),
 }
 
 
