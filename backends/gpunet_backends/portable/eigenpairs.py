@@ -34,6 +34,7 @@ def sparse_top_eigenpairs(
     The matrix is one of SciPy's, and the factors are (n, rank), so all is on the host whatever
     the backend. It works in the matrix's dtype, to a relative `tolerance`.
     """
+    from scipy.linalg import get_blas_funcs
     from scipy.sparse.linalg import LinearOperator, eigsh
 
     n = matrix.shape[0]
@@ -41,10 +42,12 @@ def sparse_top_eigenpairs(
         values, vectors = np.linalg.eigh(matrix.toarray() + left @ right.T)
     else:
         left, right = (np.asfortranarray(factor, matrix.dtype) for factor in (left, right))
+        # ARPACK uses SciPy's BLAS, whose threads would wait for the cores that NumPy's spin on.
+        gemv: Any = get_blas_funcs("gemv", [left])
 
         def times(v: NDArray[Any]) -> Any:
             stop_if_abandoned()
-            return matrix @ v + left @ (v @ right)
+            return matrix @ v + gemv(1, left, gemv(1, right, v, trans=1))
 
         operator = LinearOperator((n, n), matvec=times, dtype=matrix.dtype)
         start = start_vector(n).astype(matrix.dtype)
