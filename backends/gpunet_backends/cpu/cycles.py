@@ -95,15 +95,15 @@ def _laid_out(pairs: NDArray[float64], squares: bool, matrix: NDArray[float64]) 
         return 0.0
     mirror(matrix)
     # Running sums, since one dominant weight would spoil a subtraction.
-    energies, retraced = np.empty(len(matrix)), 0.0
+    energies, retraced = np.empty(len(matrix)), np.empty(len(matrix))
     for i in range(uint64(len(matrix))):
-        energy = 0.0
+        energy = of_row = 0.0
         for j in range(i):
             y2 = matrix[i, j] ** 2
-            retraced, energy = retraced + y2 * energies[j], energy + y2
+            of_row, energy = of_row + y2 * energies[j], energy + y2
             energies[j] += y2
-        energies[i] = energy
-    return retraced
+        energies[i], retraced[i] = energy, of_row
+    return float(retraced.sum())
 
 
 @kernel
@@ -114,10 +114,11 @@ def _panel_parts(
     found = paths(matrix, top, squares, tiling)
     triangles = path_pairs = 0.0
     for at in range(len(found)):
-        i = uint64(top + at)
+        i, of_row = uint64(top + at), 0.0  # apart from the total, which would round every term
         for j in range(i):
             triangles += matrix[i, j] * found[at, j]
-            path_pairs += found[at, j] ** 2
+            of_row += found[at, j] ** 2
+        path_pairs += of_row
     return triangles, path_pairs
 
 
