@@ -37,7 +37,8 @@ def test_kernel_compiles(kernel, capability):
     from cuda.pathfinder import find_nvidia_header_directory
 
     headers = find_nvidia_header_directory("cudart")
-    options = [o.encode() for o in (*OPTIONS, f"-arch=sm_{capability}", f"-I{headers}")]
+    flags = f"-arch=sm_{capability}", f"-I{headers}", "--Ofast-compile=max"  # thrice as quick
+    options = [option.encode() for option in (*OPTIONS, *flags)]
     _, program = nvrtc.nvrtcCreateProgram(kernel.source().encode(), b"kernel.cu", 0, [], [])
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
