@@ -19,7 +19,8 @@ LEAST_NODES = 4
 _LEAST_LEVEL = 1e-6
 _SMALL = 600  # nodes
 _LARGE = 10**6  # stored weights
-_SPARSE = 0.1  # of the pairs; with fewer edges, sparse storage gives the same trades sooner
+# Past these nodes and under this share of edges, sparse storage gives the same trades sooner.
+_SPARSE_FROM, _SPARSE = 300, 0.1
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ def traded_spectra(
     linked = np.flatnonzero(degrees := (abs(weights) > 0).sum(axis=1))
     if len(linked) < LEAST_NODES:
         return f"only {len(linked)} nodes have edges, and the test needs {LEAST_NODES}"
-    if observed.n > _SMALL and degrees.mean() < _SPARSE * observed.n:
+    if observed.n > _SPARSE_FROM and degrees.mean() < _SPARSE * observed.n:
         observed = observe(sparse.csr_array(weights)[linked][:, linked])
     elif len(linked) < observed.n:
         observed = observe(weights[linked][:, linked])

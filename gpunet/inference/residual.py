@@ -15,9 +15,7 @@ import numpy as np
 from gpunet._core.aliases import Floats
 from gpunet.inference.rank_scores import EdgeScores, Scores
 from gpunet.inference.surface import nearest_rising, orthonormal, splines_of
-from gpunet.matrices.holed import Holed, holed
-from gpunet.matrices.sparse_network import SparseNetwork
-from gpunet.matrices.stack import Stack
+from gpunet.matrices.holed import Holed, Networks, holed
 
 _POOLED_VARIANCE = 0.15  # of the mean, added to each node's, so that a few lone edges never lead
 
@@ -60,14 +58,13 @@ class Residual:
         return Residual(self.scores.in_float32(), *thin)
 
 
-def strength_residuals(
-    networks: Stack | SparseNetwork, knots: int, of_edges: bool
-) -> Iterator[Residual]:
+def strength_residuals(networks: Networks, knots: int, of_edges: bool) -> Iterator[Residual]:
     """What strength leaves of the scores and then, if asked, of the edges' scores.
 
     The weight of an edge may well fall as its nodes gain edges, so that surface is free.
     """
-    scores, ones = holed(networks, Scores()), np.ones((networks.count, networks.n, 1))
+    scores = holed(networks, Scores())
+    ones = np.ones((*scores.shape, 1))
     strength = scores.times(ones) / np.maximum(scores.observed(), 1)[..., None]
     yield _residual(scores, splines_of(strength, knots), rising=True)
     if of_edges:

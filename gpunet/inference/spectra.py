@@ -1,7 +1,8 @@
 """The eigenvalues of what node strength leaves, for a network and for the draws of a null."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,10 @@ from gpunet._core.aliases import Floats
 from gpunet._core.jobs import Job
 from gpunet.inference.residual import Residual, strength_residuals
 from gpunet.inference.surface import knots_for
+from gpunet.matrices.holed import Networks
 from gpunet.matrices.needs import BYTES_PER_ENTRY
 from gpunet.matrices.observed import Observed
 from gpunet.matrices.sparse_network import SparseNetwork
-from gpunet.matrices.stack import Stack
 from gpunet.models.ensembles import SparseEnsemble
 from gpunet.nulls.base import Null
 from gpunet.nulls.relabel import Relabel, blind_to_order
@@ -24,6 +25,7 @@ from gpunet_backends.portable.lanczos import start_vector
 
 _WHOLE_UP_TO = 300  # nodes
 _LANCZOS_STEPS = 96
+_NODES_AT_ONCE = 8000  # enough to repay each step's calls, and few enough for the cache
 _MOST_RANKS = 64
 _LEAST_GROUP = 5  # nodes, on average; the gap after smaller ones is that of a short series too
 _MOST_EDGES = 2 / 3  # of the pairs; with fewer, where the edges are hides how heavy they are
@@ -57,16 +59,14 @@ def null_spectra(
     entries = 2 * ensemble.edges if isinstance(ensemble, SparseEnsemble) else n * n
     each = BYTES_PER_ENTRY * entries + 16 * width * n + 32 * knots**4
 
-    def of(networks: Stack | SparseNetwork) -> Floats:
+    def of(networks: Networks) -> Floats:
         return np.hstack([*map(_spectrum, strength_residuals(networks, knots, of_edges))])
 
     def bind(backend: Backend) -> Callable[[Array], Floats]:
         job, cure = f"a test on {n:,} nodes", "use fewer nodes, or fewer threads (GPUNET_THREADS)"
         require_memory(backend, each * backend.workers, job, cure)
         if isinstance(ensemble, SparseEnsemble):
-            return lambda replicates: np.vstack(
-                [of(SparseNetwork(n, one)) for one in ensemble.features(replicates, False)]
-            )
+            return lambda replicates: np.vstack([*map(of, _in_groups(ensemble, replicates))])
         return lambda replicates: of(ensemble.networks(backend, replicates))
 
     seconds = ensemble.seconds + (1 + of_edges) * (2e-4 + 3e-8 * entries + 3e-10 * n * width**2)
@@ -79,6 +79,12 @@ def null_spectra(
     parts = enumerate(np.hsplit(found, 1 + of_edges))
     ranks = min(max(n // _LEAST_GROUP, 1), _MOST_RANKS)
     return [Spectra(part[:, :-1], part[:, -1], ranks, at > 0, degree) for at, part in parts]
+
+
+def _in_groups(ensemble: SparseEnsemble, replicates: Array) -> Iterator[list[SparseNetwork]]:
+    networks = ensemble.replicates(replicates)
+    while group := list(islice(networks, math.ceil(_NODES_AT_ONCE / ensemble.n))):
+        yield group
 
 
 def _degree_and_hidden_weights(observed: Observed) -> tuple[float, bool]:

@@ -28,6 +28,11 @@ class DenseHoled:
     holes: Array
     """(batch, n, n) or (1, n, n), true at the holes."""
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(batch, n)."""
+        return self.entries.shape[0], self.entries.shape[1]
+
     def observed(self) -> Floats:
         """How many of each row's entries are not holes."""
         xp = self.backend.xp
@@ -57,47 +62,60 @@ class DenseHoled:
 
 @dataclass(frozen=True)
 class SparseHoled:
-    """The same for one sparse matrix, whose holes are stored."""
+    """The same for sparse matrices of n nodes, as the blocks of one. Its holes are stored."""
 
+    n: int
     entries: Any
     holes: Any
     """(3, holes): the row and the column of each, and its place among the stored entries."""
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.entries.shape[0] // self.n, self.n
+
     def observed(self) -> Floats:
-        n = self.entries.shape[0]
-        return np.asarray(n - np.bincount(self.holes[0], minlength=n)[None])
+        return np.asarray(self.n - np.bincount(self.holes[0]).reshape(-1, self.n))
 
     def times(self, factor: Floats) -> Floats:
-        return np.asarray((self.entries @ factor[0])[None])
+        return np.asarray(self.entries @ _end_to_end(factor)).reshape(factor.shape)
 
     def squared(self) -> Self:
         return replace(self, entries=with_values(self.entries, self.entries.data**2))
 
     def filled(self, left: Floats, right: Floats) -> Self:
         (i, j, places), data = self.holes, self.entries.data.copy()
-        data[places] = np.einsum("hr,hr->h", left[0, i], right[0, j])
+        data[places] = np.einsum("hr,hr->h", _end_to_end(left)[i], _end_to_end(right)[j])
         return replace(self, entries=with_values(self.entries, data))
 
     def in_float32(self) -> Self:
         return replace(self, entries=self.entries.astype(np.float32))
 
     def whole(self) -> Floats:
-        return np.asarray(self.entries.toarray()[None])
+        stored, whole = self.entries.tocoo(), np.zeros((self.entries.shape[0], self.n))
+        whole[stored.row, stored.col % self.n] = stored.data
+        return whole.reshape(-1, self.n, self.n)
+
+
+def _end_to_end(factor: Floats) -> Floats:
+    return factor.reshape(-1, factor.shape[2])
 
 
 Holed: TypeAlias = DenseHoled | SparseHoled
+Networks: TypeAlias = Stack | list[SparseNetwork]
 
 
-def holed(networks: Stack | SparseNetwork, feature: Feature) -> Holed:
+def holed(networks: Networks, feature: Feature) -> Holed:
     """The matrices of a feature, up to its origin and unit, with 0 in the holes."""
-    if isinstance(networks, SparseNetwork):
-        from scipy.sparse import diags_array
+    if isinstance(networks, list):
+        from scipy.sparse import block_diag, diags_array
 
-        entries = networks.features(feature) + diags_array(np.full(networks.n, np.nan))
+        blocks = block_diag([network.features(feature) for network in networks], "csr")
+        entries = blocks + diags_array(np.full(blocks.shape[0], np.nan))
         places = np.flatnonzero(np.isnan(entries.data))
         rows = np.searchsorted(entries.indptr, places, side="right") - 1
         entries.data[places] = 0
-        return SparseHoled(entries, np.array([rows, entries.indices[places], places]))
+        holes = np.array([rows, entries.indices[places], places])
+        return SparseHoled(networks[0].n, entries, holes)
     backend, xp = networks.backend, networks.xp
     entries = unfold(backend, networks.features(feature))
     holes = xp.eye(networks.n, dtype=xp.bool, device=backend.device)[None, ...]

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, sparse
+from scipy import optimize, sparse, stats
 
 import gpunet as gn
 from gpunet.inference.degree_corrected import degree_corrected_test
@@ -47,11 +47,19 @@ def test_the_rising_surface_is_the_nearest_that_never_falls():
     assert_allclose(found.ravel(), design @ best.x, atol=1e-4)
 
 
-@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
-def test_a_residual_is_zero_at_the_holes_and_has_unit_rows(form):
+def dense_batch(a):
+    return observe(a).network
+
+
+def sparse_batch(*weights):
+    return [observe(sparse.csr_array(a)).network for a in weights]
+
+
+@pytest.mark.parametrize("batch", [dense_batch, sparse_batch])
+def test_a_residual_is_zero_at_the_holes_and_has_unit_rows(batch):
     a = groups(level=0.4)
     a[:5, 40:] = a[40:, :5] = np.nan
-    for residual in strength_residuals(observe(form(a)).network, 5, True):
+    for residual in strength_residuals(batch(a), 5, True):
         [whole], v = residual.whole(), np.random.default_rng(0).random((1, 60))
         assert_allclose(whole[np.isnan(a) | np.eye(60, dtype=bool)], 0, atol=1e-12)
         assert_allclose(whole, whole.T, atol=1e-12)
@@ -60,11 +68,21 @@ def test_a_residual_is_zero_at_the_holes_and_has_unit_rows(form):
         assert_allclose(residual.times(v)[0], whole @ v[0], atol=1e-12)
 
 
+@pytest.mark.parametrize("n", [50, 310])
+def test_sparse_draws_that_share_a_batch_get_the_spectra_of_dense_ones(n):
+    a = gn.WSBM(n, *[gn.laws.zero_inflated(stats.expon(), 0.9)] * 2).sample(1, rng=0).weights[0]
+    a[0, 5:9] = a[5:9, 0] = np.nan
+    dense, found = (
+        null_spectra(observe(b), gn.nulls.Trades(), 6, 0, None) for b in (a, sparse.csr_array(a))
+    )
+    for ours, theirs in zip(found, dense, strict=True):
+        assert_allclose(ours.values[:, [0, 1, -1]], theirs.values[:, [0, 1, -1]], atol=1e-3)
+
+
 def test_lanczos_finds_each_outlier_of_a_large_network_once():
     a = nx.to_scipy_sparse_array(nx.planted_partition_graph(8, 40, 0.4, 0.01, seed=0), dtype=float)
-    observed = observe(a)
-    [spectra] = null_spectra(observed, gn.nulls.Trades(), 1, 0, None)
-    [residual] = strength_residuals(observed.network, 4, False)
+    [spectra] = null_spectra(observe(a), gn.nulls.Trades(), 1, 0, None)
+    [residual] = strength_residuals(sparse_batch(a), 4, False)
     exact = np.linalg.eigvalsh(residual.whole()[0])[::-1]
     assert_allclose(spectra.values[0, [*range(9), -1]], exact[[*range(9), -1]], atol=1e-3)
 
