@@ -49,7 +49,6 @@ CHECKS = {
     **{
         f"fused_spectrum, {kind}, n={n}": partial(_fused_spectrum, kind, n)
         for kind, n in networks.EVERY_PATH
-        if n <= 400 or kind == "smooth"  # larger ones are stored first, as `fused_sums` checks
     },
     **{f"top_eigenvalue, n={n}": partial(_top_eigenvalue, n) for n in networks.SIZES},
 }
