@@ -51,8 +51,8 @@ def dense_batch(a):
     return observe(a).network
 
 
-def sparse_batch(*weights):
-    return [observe(sparse.csr_array(a)).network for a in weights]
+def sparse_batch(a):
+    return [observe(sparse.csr_array(a)).network]
 
 
 @pytest.mark.parametrize("batch", [dense_batch, sparse_batch])
